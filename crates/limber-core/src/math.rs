@@ -82,6 +82,37 @@ pub fn transform_point(a_to_b: &Iso, point_in_a: &Vec3) -> Vec3 {
     a_to_b.rotation * point_in_a + a_to_b.translation.vector
 }
 
+/// All points within `radius` of a segment, which is its axis.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Capsule {
+    pub from: Vec3,
+    pub to: Vec3,
+    pub radius: f64,
+}
+
+impl Capsule {
+    /// The same capsule in frame b.
+    #[inline]
+    pub fn transformed(&self, a_to_b: &Iso) -> Self {
+        let [from, to] = [&self.from, &self.to].map(|end| transform_point(a_to_b, end));
+        Self { from, to, radius: self.radius }
+    }
+
+    /// The point on its axis and the point on the other's that are nearest to each other.
+    #[inline]
+    pub fn nearest(&self, other: &Self) -> [Vec3; 2] {
+        let (own, others) = (self.to - self.from, other.to - other.from);
+        let apart = self.from - other.from;
+        let (a, b, c) = (own.norm_squared(), own.dot(&others), others.norm_squared());
+        let (d, e) = (own.dot(&apart), others.dot(&apart));
+        // A length of zero, or parallel axes, leave the choice free.
+        let share = |part: f64, whole: f64| (part / whole.max(1e-24)).clamp(0.0, 1.0);
+        let along_other = share(b * share(b * e - c * d, a * c - b * b) + e, c);
+        let along_own = share(b * along_other - d, a);
+        [self.from + own * along_own, other.from + others * along_other]
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -60,6 +60,7 @@ fn assemble(description: &Description, options: &RigOptions, meshes: Meshes) -> 
         joints,
         root: ids[description.root()],
         anatomy: builder.anatomy(meshes)?,
+        volume: Default::default(),
         neutral,
         rest: Vec::new(),
         settings: options.settings(),

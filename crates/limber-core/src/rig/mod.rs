@@ -20,6 +20,8 @@ mod search;
 mod servos;
 pub mod settings;
 mod tree;
+#[doc(hidden)]
+pub mod volume;
 
 #[doc(hidden)]
 pub use {

@@ -2,6 +2,7 @@
 
 use super::description::Description;
 use super::settings::Settings;
+use super::volume::Volume;
 use super::{Anatomy, Guess};
 use crate::math::{Iso, Vec3, rotation_about};
 
@@ -30,6 +31,8 @@ pub struct Rig {
     pub root: LinkId,
     #[doc(hidden)]
     pub anatomy: Anatomy,
+    #[doc(hidden)]
+    pub volume: Volume,
     /// Where it stands straight and faces forward, limits aside: zero, unless the URDF counts a joint
     /// from one end of its travel.
     pub neutral: Vec<f64>,

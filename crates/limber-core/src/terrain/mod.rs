@@ -59,6 +59,7 @@ mod vacancy;
 mod vetting;
 mod voxels;
 
+pub use crate::math::Capsule;
 use crate::math::{Iso, Vec2, Vec3};
 pub use mapper::Mapper;
 pub(crate) use placed::Placed;
@@ -82,14 +83,6 @@ impl MapConfig {
     pub fn new(scale: f64) -> Self {
         Self { scale, cell_size: None, bridge_span: None }
     }
-}
-
-/// A part of the robot; points inside it are not terrain.
-#[derive(Debug, Clone, Copy)]
-pub struct Capsule {
-    pub from: Vec3,
-    pub to: Vec3,
-    pub radius: f64,
 }
 
 /// All that the mapper needs besides a cloud's points, resolved at the cloud's stamp.
