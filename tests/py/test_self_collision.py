@@ -1,0 +1,48 @@
+"""A short run of what `scripts/contort` does at length, and a check of its judge."""
+
+from itertools import islice
+
+import mujoco
+import numpy as np
+import pytest
+
+from oracle import reach
+from oracle.antics import antics
+from oracle.bodies import MESHED, body
+from oracle.scene import configuration, specification
+
+
+@pytest.mark.parametrize(
+    ("name", "joint", "angle"),
+    [("builtin", "left_hip_roll", -0.3), ("g1", "left_hip_roll_joint", -0.43)],
+)
+def test_the_judge_finds_crossed_legs_when_and_as_deep_as_mujoco_does(name, joint, angle, tmp_path):
+    robot = body(name)
+    run = robot.play([], tmp_path, rate=50, duration=1)
+    assert robot.contacts(run) == []
+    run.positions[20:30, run.names.index(joint)] = angle
+    contact = robot.contacts(run)[0]
+    assert (contact.start, contact.stop) == pytest.approx((0.4, 0.58))
+
+    model = specification(robot).compile()
+    data = mujoco.MjData(model)
+    data.qpos = configuration(model, run.names, run.positions[20])
+    mujoco.mj_kinematics(model, data)
+    geoms = [model.geom(model.body(link).geomadr[0]).id for link in contact.links]
+    hulls = -mujoco.mj_geomDistance(model, data, *geoms, 1.0, None)
+    assert 0.7 * hulls < contact.depth < 1.01 * hulls
+
+
+@pytest.mark.parametrize("name", MESHED)
+def test_no_link_enters_another_whatever_is_asked(name, tmp_path):
+    robot = body(name)
+    run = robot.play(antics(robot, seed=0, duration=30), tmp_path, rate=500, duration=30)
+    assert [*map(str, robot.contacts(run))] == []
+
+
+@pytest.mark.parametrize("name", MESHED)
+def test_a_hand_reaches_what_mink_reaches_without_collision(name, tmp_path):
+    robot = body(name)
+    goals = [*islice(reach.targets(robot, 0, tmp_path), 40)]
+    distances, _, _ = reach.misses(robot, goals, True, tmp_path, rate=100)
+    assert np.mean(distances <= reach.REACHED) >= 0.95, distances.round(3)
