@@ -30,7 +30,8 @@ def test_the_judge_finds_crossed_legs_when_and_as_deep_as_mujoco_does(name, join
     mujoco.mj_kinematics(model, data)
     geoms = [model.geom(model.body(link).geomadr[0]).id for link in contact.links]
     hulls = -mujoco.mj_geomDistance(model, data, *geoms, 1.0, None)
-    assert 0.7 * hulls < contact.depth < 1.01 * hulls
+    # MuJoCo collides hulls, which for the G1's hollow shins are deeper in each other than they are.
+    assert (0.97 if name == "builtin" else 0.5) * hulls < contact.depth < 1.01 * hulls
 
 
 @pytest.mark.parametrize("name", MESHED)
