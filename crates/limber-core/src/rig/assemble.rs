@@ -29,6 +29,7 @@ impl Rig {
         meshes: Meshes,
     ) -> Result<Self, Error> {
         let mut description = Description::of_parts(&name, links, joints)?;
+        mechanism::attach(&mut description, &options.actuators)?;
         limits::apply(&mut description, &options.limits)?;
         let options = servos::apply(&mut description, options)?;
         assemble(&description, &options, meshes)
@@ -61,6 +62,7 @@ fn assemble(description: &Description, options: &RigOptions, meshes: Meshes) -> 
         root: ids[description.root()],
         anatomy: builder.anatomy(meshes)?,
         volume: Default::default(),
+        mechanisms: Vec::new(),
         neutral,
         rest: Vec::new(),
         settings: options.settings(),
@@ -78,6 +80,7 @@ fn assemble(description: &Description, options: &RigOptions, meshes: Meshes) -> 
     }
     rig.follow_mimics(&mut rest);
     rig.rest = rest;
+    mechanism::connect(&mut rig)?;
     // The gait refuses masses that cannot be believed, and says why.
     if let Some(Ok(masses)) = rig.settings.gait.balance.then(|| Masses::of(&rig)) {
         masses.limit_accelerations(&mut rig);

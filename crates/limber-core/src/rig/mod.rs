@@ -9,6 +9,8 @@ mod floor;
 mod knee;
 mod limits;
 mod masses;
+#[doc(hidden)]
+pub mod mechanism;
 mod model;
 pub mod options;
 #[doc(hidden)]

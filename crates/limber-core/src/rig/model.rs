@@ -1,6 +1,7 @@
 //! The kinematic tree, re-rooted at the base frame, and its forward kinematics.
 
 use super::description::Description;
+use super::mechanism::Mechanism;
 use super::settings::Settings;
 use super::volume::Volume;
 use super::{Anatomy, Guess};
@@ -25,7 +26,7 @@ pub struct Rig {
     /// Parents come before children. The tree is rooted at [`BASE`] whatever the URDF's root is, so
     /// no behaviour needs to know that a robot faces −Y or hangs from its chest.
     pub links: Vec<Link>,
-    /// Every moving joint, mimics included, in the order of `joint_commands`.
+    /// Every moving joint, mimics and actuators included, in the order of `joint_commands`.
     pub joints: Vec<Joint>,
     /// The URDF's root link, whose pose is published.
     pub root: LinkId,
@@ -33,6 +34,8 @@ pub struct Rig {
     pub anatomy: Anatomy,
     #[doc(hidden)]
     pub volume: Volume,
+    #[doc(hidden)]
+    pub mechanisms: Vec<Mechanism>,
     /// Where it stands straight and faces forward, limits aside: zero, unless the URDF counts a joint
     /// from one end of its travel.
     pub neutral: Vec<f64>,

@@ -48,6 +48,8 @@ pub struct RigOptions {
     pub idle: IdleSettings,
     pub gait: GaitSettings,
     pub terrain: TerrainSettings,
+    #[serde(deserialize_with = "located_actuators")]
+    pub actuators: Vec<ActuatorSettings>,
     #[serde(deserialize_with = "located_buses")]
     pub servos: Vec<BusSettings>,
 }
@@ -61,8 +63,9 @@ impl RigOptions {
     }
 
     pub(super) fn settings(&self) -> Settings {
-        let Self { aim, look, recenter, hits, idle, gait, terrain, servos, .. } = self.clone();
-        Settings { aim, look, recenter, hits, idle, gait, terrain, servos }
+        let Self { aim, look, recenter, hits, idle, gait, terrain, actuators, servos, .. } =
+            self.clone();
+        Settings { aim, look, recenter, hits, idle, gait, terrain, actuators, servos }
     }
 }
 
@@ -100,7 +103,7 @@ pub struct RayEntry {
 }
 
 /// A number within ±10⁶.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, serde::Serialize)]
 #[serde(try_from = "f64")]
 pub struct Number(pub f64);
 

@@ -12,9 +12,14 @@ fn head_joint(joint: &HeadJoint) -> String {
     if let Some(parent) = &joint.parent {
         text += &format!(", parent: {}", word(parent));
     }
-    let (axis, offset) = (direction(&joint.axis.0.into()), numbers(joint.offset.0.as_slice()));
+    if joint.kind != Default::default() {
+        text += &format!(", type: {}", joint.kind.name());
+    }
+    text.extend(joint.axis.map(|axis| format!(", axis: {}", direction(&axis.0.into()))));
+    text.extend(joint.travel.map(|travel| format!(", travel: {}", travel.0)));
+    let offset = numbers(joint.offset.0.as_slice());
     let [lower, upper] = joint.range.map(|limit| limit.0);
-    text += &format!(", axis: {axis}, offset: {offset}, range: [{lower}, {upper}]");
+    text += &format!(", offset: {offset}, range: [{lower}, {upper}]");
     if let Some(velocity) = joint.velocity {
         text += &format!(", velocity: {}", velocity.0);
     }

@@ -6,18 +6,37 @@ use limber_core::math::Vec3;
 use limber_core::rig::options::{Direction, Number, Point, Positive};
 use serde::Deserialize;
 
+/// A floating joint slides this many metres in the time that it turns a radian.
+const SLIDE: f64 = 0.05;
+/// In metres. A longer slide was measured in another unit.
+const LONGEST_TRAVEL: f64 = 1.0;
+
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct HeadJoint {
     pub name: String,
     /// The joint that carries it; by default the one before it.
     pub parent: Option<String>,
-    pub axis: Direction,
+    #[serde(default, rename = "type")]
+    pub kind: Kind,
+    pub axis: Option<Direction>,
     #[serde(default)]
     pub offset: Point,
     pub range: [Number; 2],
+    /// How far a floating joint slides, each way along each axis.
+    pub travel: Option<Positive>,
     pub velocity: Option<Positive>,
     pub mimic: Option<MimicEntry>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Revolute,
+    Prismatic,
+    /// The serial equivalent of a platform: three slides, then yaw, pitch and roll.
+    Floating,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -29,47 +48,104 @@ pub struct MimicEntry {
     pub offset: Number,
 }
 
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Revolute => "revolute",
+            Self::Prismatic => "prismatic",
+            Self::Floating => "floating",
+        }
+    }
+}
+
+impl HeadJoint {
+    fn problem(&self) -> Option<&'static str> {
+        let floats = self.kind == Kind::Floating;
+        Some(if self.range[0].0 > self.range[1].0 {
+            "has its range backwards; write [lower, upper]"
+        } else if floats && (self.axis.is_some() || self.mimic.is_some() || self.travel.is_none()) {
+            "is floating, so give it a `travel`, and no `axis` or `mimic`"
+        } else if !floats && (self.axis.is_none() || self.travel.is_some()) {
+            "needs an `axis`; only a joint with `type: floating` has a `travel` in its place"
+        } else if self.travel.is_some_and(|travel| travel.0 > LONGEST_TRAVEL) {
+            "has a `travel` of over a metre, likely in millimetres; write lengths in metres"
+        } else {
+            return None;
+        })
+    }
+
+    /// Its joints of one position each, from the parent outwards.
+    fn serial(&self) -> Vec<Self> {
+        let Some(Positive(travel)) = self.travel else { return vec![self.clone()] };
+        let axes = [("x", 0), ("y", 1), ("z", 2), ("yaw", 2), ("pitch", 1), ("roll", 0)];
+        let part = |(at, (suffix, axis)): (usize, (&str, usize))| {
+            let turn = Self {
+                name: format!("{}_{suffix}", self.name),
+                kind: Kind::Revolute,
+                axis: Some(Direction(Vec3::ith(axis, 1.0))),
+                offset: if at == 0 { self.offset } else { Point::default() },
+                ..self.clone()
+            };
+            if at >= 3 {
+                return turn;
+            }
+            let velocity = self.velocity.map(|velocity| Positive(velocity.0 * SLIDE));
+            Self { kind: Kind::Prismatic, range: [-travel, travel].map(Number), velocity, ..turn }
+        };
+        axes.into_iter().enumerate().map(part).collect()
+    }
+
+    fn urdf(&self, parent: &str, child: &str) -> String {
+        let spaced = |v: Vec3| format!("{} {} {}", v.x, v.y, v.z);
+        let mimic = self.mimic.as_ref().map_or(String::new(), |mimic| {
+            let (source, offset) = (escape(&mimic.joint), mimic.offset.0);
+            let multiplier = mimic.multiplier.map_or(1.0, |multiplier| multiplier.0);
+            format!(r#"<mimic joint="{source}" multiplier="{multiplier}" offset="{offset}"/>"#)
+        });
+        let ([name, parent, child], kind) =
+            ([&self.name, parent, child].map(escape), self.kind.name());
+        let (offset, axis) =
+            (spaced(self.offset.0), spaced(self.axis.map_or(Vec3::z(), |it| it.0)));
+        let [lower, upper] = self.range.map(|limit| limit.0);
+        let velocity = self.velocity.map_or(0.0, |velocity| velocity.0);
+        format!(
+            r#"  <link name="{child}_link"><visual><geometry><sphere radius="0.015"/></geometry></visual></link>
+  <joint name="{name}" type="{kind}">
+    <parent link="{parent}_link"/><child link="{child}_link"/><origin xyz="{offset}"/><axis xyz="{axis}"/>
+    <limit lower="{lower}" upper="{upper}" velocity="{velocity}" effort="1"/>{mimic}
+  </joint>
+"#
+        )
+    }
+}
+
+fn escape(name: &str) -> String {
+    name.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
+}
+
 /// A URDF with one link per joint, named `<joint>_link`, drawn as a ball.
 pub fn head_urdf(joints: &[HeadJoint]) -> Result<String, Error> {
-    let escape =
-        |name: &str| name.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;");
-    let spaced = |v: &Vec3| format!("{} {} {}", v.x, v.y, v.z);
     let mut urdf = String::from("<robot name=\"head\">\n  <link name=\"base_link\"/>\n");
     if joints.is_empty() {
         return Err(Error::about("head", "`head` needs at least one joint"));
     }
     for (at, joint) in joints.iter().enumerate() {
         let earlier = joints[..at].iter().map(|joint| joint.name.as_str());
-        let [lower, upper] = joint.range.map(|limit| limit.0);
-        let problem = if earlier.clone().any(|name| name == joint.name) {
-            Some("is listed twice")
-        } else {
-            (lower > upper).then_some("has its range backwards; write [lower, upper]")
-        };
-        if let Some(problem) = problem {
+        let is_repeated = earlier.clone().any(|name| name == joint.name);
+        if let Some(problem) = is_repeated.then_some("is listed twice").or(joint.problem()) {
             return Err(Error::about(&joint.name, format!("`{}` {problem}", joint.name)));
         }
-        let parent = match joint.parent.as_deref() {
+        let mut parent = match joint.parent.as_deref() {
             Some("base") => "base",
             Some(name) => &joints[find_name("earlier joint", name, earlier)?].name,
             None => at.checked_sub(1).map_or("base", |before| &joints[before].name),
         };
-        let mimic = joint.mimic.as_ref().map_or(String::new(), |mimic| {
-            let (source, offset) = (escape(&mimic.joint), mimic.offset.0);
-            let multiplier = mimic.multiplier.map_or(1.0, |multiplier| multiplier.0);
-            format!(r#"<mimic joint="{source}" multiplier="{multiplier}" offset="{offset}"/>"#)
-        });
-        let (name, parent) = (escape(&joint.name), escape(parent));
-        let (offset, axis) = (spaced(&joint.offset.0), spaced(&joint.axis.0));
-        let velocity = joint.velocity.map_or(0.0, |velocity| velocity.0);
-        urdf += &format!(
-            r#"  <link name="{name}_link"><visual><geometry><sphere radius="0.015"/></geometry></visual></link>
-  <joint name="{name}" type="revolute">
-    <parent link="{parent}_link"/><child link="{name}_link"/><origin xyz="{offset}"/><axis xyz="{axis}"/>
-    <limit lower="{lower}" upper="{upper}" velocity="{velocity}" effort="1"/>{mimic}
-  </joint>
-"#
-        );
+        let parts = joint.serial();
+        for (at, part) in parts.iter().enumerate() {
+            let child = if at + 1 == parts.len() { &joint.name } else { &part.name };
+            urdf += &part.urdf(parent, child);
+            parent = child;
+        }
     }
     Ok(urdf + "</robot>\n")
 }

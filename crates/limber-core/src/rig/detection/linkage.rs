@@ -26,8 +26,16 @@ impl Detector<'_> {
             Some(given) => given.iter().map(|name| self.joint(name)).collect::<Result<_, _>>()?,
             None => [struts(self.skeleton), loops(self.skeleton)].concat(),
         };
+        joints.extend(self.actuated());
         self.keep_unclaimed(&mut joints);
         Ok(joints)
+    }
+
+    /// The file's actuators, and the rods that hang from them.
+    pub(super) fn actuated(&self) -> Chain {
+        let coupled = self.options.actuators.iter().filter(|entry| entry.is_coupled());
+        let joints = coupled.filter_map(|entry| self.joint(&entry.name).ok());
+        joints.flat_map(|id| self.skeleton.subtree(id)).collect()
     }
 
     /// Sorts `joints`, without those that the file gives to a part.

@@ -183,7 +183,8 @@ impl<'a> Detector<'a> {
 
     fn doubt_linkage(&mut self, joints: &[JointId]) {
         let names: Vec<&str> = joints.iter().map(|&id| &*self.skeleton.joints[id].name).collect();
-        if !names.is_empty() && self.options.linkage.is_none() {
+        let actuated = self.actuated();
+        if joints.iter().any(|id| !actuated.contains(id)) && self.options.linkage.is_none() {
             self.guesses.push(Guess {
                 key: "linkage",
                 what: "some joints are taken for the rods and cranks of a closed linkage, and stay at rest"

@@ -1,10 +1,12 @@
 //! What a rig file can tune, one section per behaviour. Lengths left unset scale with the rig.
 
+mod actuators;
 mod gait;
 mod servos;
 mod terrain;
 mod upper;
 
+pub use actuators::*;
 pub use gait::*;
 pub use servos::*;
 pub use terrain::*;
@@ -19,6 +21,8 @@ pub struct Settings {
     pub idle: IdleSettings,
     pub gait: GaitSettings,
     pub terrain: TerrainSettings,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actuators: Vec<ActuatorSettings>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub servos: Vec<BusSettings>,
 }

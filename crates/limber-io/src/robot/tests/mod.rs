@@ -3,6 +3,7 @@
 mod anatomy;
 mod files;
 mod generated;
+mod necks;
 mod real_robots;
 mod urdf_faults;
 
