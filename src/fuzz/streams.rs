@@ -31,8 +31,8 @@ pub fn cloud_file(bytes: &[u8]) -> bool {
 }
 
 pub fn mesh(bytes: &[u8]) -> bool {
-    let meshes = ["stl", "obj", "dae"].map(|extension| mesh::parse(bytes, extension));
-    assert!(meshes.iter().flatten().flatten().flatten().all(|value| value.is_finite()));
+    let meshes = ["stl", "obj", "dae", "glb"].map(|kind| mesh::parse(bytes, kind, &|_| None));
+    assert!(meshes.iter().flatten().all(|mesh| mesh::usable(mesh.vertices.clone()).is_some()));
     meshes.iter().any(Option::is_some)
 }
 

@@ -83,7 +83,7 @@ pub fn transform_point(a_to_b: &Iso, point_in_a: &Vec3) -> Vec3 {
 }
 
 /// All points within `radius` of a segment, which is its axis.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Capsule {
     pub from: Vec3,
     pub to: Vec3,

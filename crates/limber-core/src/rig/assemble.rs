@@ -1,11 +1,12 @@
 //! Puts a URDF, a rig file and what the detection found together as a [`Rig`].
 
 use super::check::Check;
-use super::description::{Description, Meshes};
+use super::description::{Assets, Description, Meshes};
 use super::detection::{self, Chain, Detector, Parts, Skeleton, Sole};
 use super::floor::Extents;
 use super::limits::Resolved;
 use super::options::{RayEntry, RigOptions};
+use super::volume::Volume;
 use super::*;
 use crate::error::{Error, find_name};
 use crate::math::{Iso, Quat, Vec3, iso, transform_point};
@@ -24,15 +25,32 @@ impl Rig {
 
     /// The same, with the vertices of a mesh for its address. Only the feet's are asked for.
     pub fn with_meshes(
-        Description { name, links, joints, .. }: Description,
+        description: Description,
         options: &RigOptions,
         meshes: Meshes,
+    ) -> Result<Self, Error> {
+        Self::with_assets(description, options, Assets { vertices: meshes, ..Assets::default() })
+    }
+
+    /// The same, with whole meshes, so that collisions are avoided by the robot's true shape.
+    pub fn with_assets(
+        Description { name, links, joints, .. }: Description,
+        options: &RigOptions,
+        assets: Assets,
     ) -> Result<Self, Error> {
         let mut description = Description::of_parts(&name, links, joints)?;
         mechanism::attach(&mut description, &options.actuators)?;
         limits::apply(&mut description, &options.limits)?;
         let options = servos::apply(&mut description, options)?;
-        assemble(&description, &options, meshes)
+        let mut rig = assemble(&description, &options, assets.vertices)?;
+        rig.volume = match assets.volume {
+            Some(volume) if volume.fits(&rig) => volume.clone(),
+            Some(_) => {
+                return Err("the stored collision shapes are not this robot's".to_owned().into());
+            }
+            None => Volume::of(&rig, assets.surfaces, assets.exempt)?,
+        };
+        Ok(rig)
     }
 }
 

@@ -53,7 +53,7 @@ pub struct Shape {
 }
 
 /// Centred on its frame's origin, with any length along z.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Geometry {
     Box { size: Vec3 },
     Cylinder { radius: f64, length: f64 },
@@ -94,6 +94,36 @@ pub struct MimicDescription {
 
 /// The vertices of the mesh at an address, if they can be had.
 pub type Meshes<'a> = &'a dyn Fn(&str) -> Option<Vec<Vec3>>;
+
+/// Triangles, each as three indices into `vertices`.
+#[derive(Debug, Clone, Default)]
+pub struct Mesh {
+    pub vertices: Vec<Vec3>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// The whole mesh at an address, if it can be had.
+pub type Surfaces<'a> = &'a dyn Fn(&str) -> Option<Mesh>;
+
+/// What a rig is made from besides its description and its options.
+#[derive(Clone, Copy)]
+pub struct Assets<'a> {
+    /// For the soles. Only the feet's are asked for.
+    pub vertices: Meshes<'a>,
+    /// For the capsules that keep it from colliding with itself.
+    pub surfaces: Surfaces<'a>,
+    /// Links that need not be kept apart, as an SRDF lists them. Names that it lacks are passed over.
+    pub exempt: &'a [[String; 2]],
+    /// What was once made of `surfaces` and `exempt`, in place of them.
+    #[doc(hidden)]
+    pub volume: Option<&'a super::volume::Volume>,
+}
+
+impl Default for Assets<'_> {
+    fn default() -> Self {
+        Self { vertices: &|_| None, surfaces: &|_| None, exempt: &[], volume: None }
+    }
+}
 
 impl JointDescription {
     /// Turns about `axis`, at `origin` in the parent link, at up to `velocity` radians a second.

@@ -50,6 +50,9 @@ pub struct RigOptions {
     pub terrain: TerrainSettings,
     #[serde(deserialize_with = "located_actuators")]
     pub actuators: Vec<ActuatorSettings>,
+    pub collisions: CollisionSettings,
+    /// By name.
+    pub obstacles: BTreeMap<String, Obstacle>,
     #[serde(deserialize_with = "located_buses")]
     pub servos: Vec<BusSettings>,
 }
@@ -65,7 +68,20 @@ impl RigOptions {
     pub(super) fn settings(&self) -> Settings {
         let Self { aim, look, recenter, hits, idle, gait, terrain, actuators, servos, .. } =
             self.clone();
-        Settings { aim, look, recenter, hits, idle, gait, terrain, actuators, servos }
+        let (collisions, obstacles) = (self.collisions.clone(), self.obstacles.clone());
+        Settings {
+            aim,
+            look,
+            recenter,
+            hits,
+            idle,
+            gait,
+            terrain,
+            collisions,
+            obstacles,
+            actuators,
+            servos,
+        }
     }
 }
 

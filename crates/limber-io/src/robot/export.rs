@@ -104,6 +104,10 @@ impl Writer<'_> {
             Some(name) => self.line(true, "joint_limits", &relative(&source.resolve(name))),
             None => self.line(false, "joint_limits", "joint_limits.yaml"),
         }
+        match &file.srdf {
+            Some(name) => self.line(true, "srdf", &relative(&source.resolve(name))),
+            None => self.line(false, "srdf", "robot.srdf"),
+        }
     }
 
     fn body(&mut self) {

@@ -5,6 +5,7 @@ mod head_urdf;
 mod joint_limits;
 mod recipe;
 mod source;
+mod srdf;
 #[cfg(test)]
 mod tests;
 

@@ -3,6 +3,7 @@
 use crate::mesh::MeshFinder;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use limber_core::math::Vec3;
+use limber_core::rig::volume::Volume;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -12,18 +13,26 @@ pub struct Recipe {
     pub(super) rig_file: String,
     /// The file that the rig file's `joint_limits` names.
     pub(super) joint_limits: Option<String>,
-    /// By address, the vertices of each mesh that was read: little-endian `f64`s, in base64.
+    /// By address, the vertices of each mesh that a sole was measured on: little-endian `f64`s, in base64.
     meshes: BTreeMap<String, String>,
+    /// What was made of the other meshes and of the SRDF, if any was read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) volume: Option<Volume>,
 }
 
 impl Recipe {
-    pub(super) fn new(rig_file: &str, joint_limits: Option<String>, meshes: MeshFinder) -> Self {
+    pub(super) fn new(
+        rig_file: &str,
+        joint_limits: Option<String>,
+        meshes: MeshFinder,
+        volume: Option<Volume>,
+    ) -> Self {
         let pack = |(address, vertices): (String, Vec<Vec3>)| {
             let bytes: Vec<_> = vertices.iter().flatten().flat_map(|v| v.to_le_bytes()).collect();
             (address, BASE64_STANDARD.encode(bytes))
         };
         let meshes = meshes.found.into_inner().into_iter().map(pack).collect();
-        Self { rig_file: rig_file.into(), joint_limits, meshes }
+        Self { rig_file: rig_file.into(), joint_limits, meshes, volume }
     }
 
     /// Those of its meshes that can be read.

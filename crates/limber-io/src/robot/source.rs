@@ -1,13 +1,15 @@
 //! Where a rig comes from: a URDF, a xacro file, a rig file, or text from a topic.
 
 use super::head_urdf::{HeadJoint, head_urdf};
-use super::{Recipe, Robot, joint_limits};
+use super::{Recipe, Robot, joint_limits, srdf};
 use crate::mesh::MeshFinder;
 use crate::yaml::{self, Both};
 use crate::{urdf, xml};
 use limber_core::error::under;
 use limber_core::math::Vec3;
+use limber_core::rig::description::Assets;
 use limber_core::rig::options::{Direction, RigOptions};
+use limber_core::rig::volume::Volume;
 use limber_core::{Error, ErrorKind, Rig};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -29,6 +31,7 @@ pub(super) struct Origin {
     /// The joints of a head that has no URDF.
     pub head: Option<Vec<HeadJoint>>,
     pub joint_limits: Option<String>,
+    pub srdf: Option<String>,
 }
 
 /// A robot's files, read but not yet made into a rig.
@@ -116,7 +119,15 @@ impl RigSource {
     pub fn build_with(&self, text: &str) -> Result<Robot, Error> {
         let limits =
             self.origin.joint_limits.as_ref().map(|name| yaml::read_text(&self.resolve(name)));
-        self.assemble(text, limits.transpose()?, self.meshes())
+        let srdf = self.origin.srdf.as_ref().map(|name| yaml::read_text(&self.resolve(name)));
+        let unread = |error: Error| self.blame(Error::about("srdf", error.to_string()));
+        self.assemble(
+            text,
+            limits.transpose()?,
+            self.meshes(),
+            srdf.transpose().map_err(unread)?,
+            None,
+        )
     }
 
     /// With this file in place of any that the rig file names.
@@ -127,8 +138,12 @@ impl RigSource {
 
     /// The files that it is made from, but for meshes and xacro's includes.
     pub fn files(&self) -> Vec<PathBuf> {
-        let limits = self.origin.joint_limits.as_ref().map(|name| self.resolve(name));
-        [Some(self.path.clone()), self.urdf_path.clone(), limits].into_iter().flatten().collect()
+        let [limits, srdf] = [&self.origin.joint_limits, &self.origin.srdf]
+            .map(|name| name.as_ref().map(|name| self.resolve(name)));
+        [Some(self.path.clone()), self.urdf_path.clone(), limits, srdf]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Finds the meshes that its URDF names.
@@ -142,6 +157,8 @@ impl RigSource {
         text: &str,
         joint_limits: Option<String>,
         meshes: MeshFinder,
+        srdf: Option<String>,
+        volume: Option<&Volume>,
     ) -> Result<Robot, Error> {
         let mut description = urdf::parse(text).map_err(|error| self.blame(error))?;
         urdf::forget_unset_ranges(&mut description);
@@ -149,10 +166,21 @@ impl RigSource {
         if let Some((name, text)) = self.origin.joint_limits.as_ref().zip(joint_limits.as_ref()) {
             warning = joint_limits::apply(&mut description, text, &self.resolve(name))?;
         }
-        let rig = Rig::with_meshes(description, &self.options, &|uri| meshes.vertices(uri));
+        let srdf = self.origin.srdf.as_ref().zip(srdf);
+        let srdf = srdf.map(|(name, text)| srdf::parse(&text, &self.resolve(name), &description));
+        let srdf = srdf.transpose()?.unwrap_or_default();
+        let assets = Assets {
+            vertices: &|uri| meshes.vertices(uri),
+            surfaces: &|uri| meshes.read(uri),
+            exempt: &srdf.exempt,
+            volume,
+        };
+        let rig = Rig::with_assets(description, &self.options, assets);
         let mut rig = rig.map_err(|error| self.blame(error))?;
-        rig.warnings.extend(warning);
-        let recipe = Recipe::new(&self.text, joint_limits, meshes);
+        rig.warnings.extend(warning.into_iter().chain(srdf.warning));
+        let needs_files = meshes.has_read.get() || !srdf.exempt.is_empty() || volume.is_some();
+        let volume = needs_files.then(|| rig.volume.clone());
+        let recipe = Recipe::new(&self.text, joint_limits, meshes, volume);
         Ok(Robot { rig: rig.into(), urdf: text.into(), recipe })
     }
 
@@ -190,7 +218,7 @@ impl Robot {
                 "" => RigSource::default(),
                 _ => RigSource::parse(rig_file.into(), Path::new("the recorded rig file"))?,
             };
-            source.assemble(urdf, joint_limits, recipe.meshes())
+            source.assemble(urdf, joint_limits, recipe.meshes(), None, recipe.volume.as_ref())
         };
         // Version 0.1 read every no-break space in YAML as a space, and recorded it as it was.
         let plain = |text: &str| text.replace('\u{a0}', " ");

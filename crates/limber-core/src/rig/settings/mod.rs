@@ -1,12 +1,14 @@
 //! What a rig file can tune, one section per behaviour. Lengths left unset scale with the rig.
 
 mod actuators;
+mod collisions;
 mod gait;
 mod servos;
 mod terrain;
 mod upper;
 
 pub use actuators::*;
+pub use collisions::*;
 pub use gait::*;
 pub use servos::*;
 pub use terrain::*;
@@ -21,6 +23,9 @@ pub struct Settings {
     pub idle: IdleSettings,
     pub gait: GaitSettings,
     pub terrain: TerrainSettings,
+    pub collisions: CollisionSettings,
+    #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    pub obstacles: std::collections::BTreeMap<String, Obstacle>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub actuators: Vec<ActuatorSettings>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -1,0 +1,99 @@
+//! Where one part can be, seen from another, within the limits of the joints between them.
+
+use crate::math::{Capsule, Iso, Vec3, rotation_about};
+use crate::rig::{JointId, JointKind, LinkId, Rig};
+use itertools::Itertools;
+use std::f64::consts::{FRAC_PI_2, PI};
+
+/// The way through the tree from one link to another.
+pub struct Path<'a> {
+    rig: &'a Rig,
+    /// From each end up to the link that both hang from, without that.
+    sides: [Vec<LinkId>; 2],
+    /// The independent joints that move one end against the other.
+    pub joints: Vec<JointId>,
+}
+
+impl<'a> Path<'a> {
+    pub fn between(rig: &'a Rig, mut ends: [LinkId; 2]) -> Self {
+        let mut sides = [Vec::new(), Vec::new()];
+        while ends[0] != ends[1] {
+            let side = usize::from(ends[1] > ends[0]);
+            sides[side].push(ends[side]);
+            ends[side] = rig.links[ends[side]].parent;
+        }
+        let joints = sides.iter().flatten().filter_map(|&link| rig.links[link].joint);
+        let joints = joints.map(|joint| rig.independent(joint).0).sorted().dedup().collect();
+        Self { rig, sides, joints }
+    }
+
+    /// How many links it passes, which is what a pose costs.
+    pub fn length(&self) -> usize {
+        self.sides[0].len() + self.sides[1].len()
+    }
+
+    /// The travel of each of its joints; one turn of a joint that has more.
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        let range = |&joint: &JointId| {
+            let (limits, rest) = (self.rig.joints[joint].limits, self.rig.rest[joint]);
+            let is_endless = limits.upper - limits.lower > 2.0 * PI;
+            if is_endless { [rest - PI, rest + PI] } else { [limits.lower, limits.upper] }
+        };
+        self.joints.iter().map(range).collect()
+    }
+
+    pub fn rest(&self) -> Vec<f64> {
+        self.joints.iter().map(|&joint| self.rig.rest[joint]).collect()
+    }
+
+    /// With its own joints at `positions`.
+    pub fn second_to_first(&self, positions: &[f64]) -> Iso {
+        let link_to_parent = |&link: &LinkId| {
+            let link = &self.rig.links[link];
+            let Some(id) = link.joint else { return link.link_to_parent };
+            let (joint, source) = (&self.rig.joints[id], self.rig.independent(id).0);
+            let at = self.joints.binary_search(&source).map_or(0.0, |place| positions[place]);
+            let at = joint.mimic.map_or(at, |mimic| mimic.multiplier * at + mimic.offset);
+            match joint.kind {
+                JointKind::Revolute => link.link_to_parent * rotation_about(&joint.axis, at),
+                JointKind::Prismatic => link.link_to_parent * Iso::from(joint.axis * at),
+            }
+        };
+        let [first, second] = self.sides.each_ref().map(|side| {
+            side.iter().map(link_to_parent).reduce(|below, above| above * below).unwrap_or_default()
+        });
+        first.inv_mul(&second)
+    }
+
+    /// What holds a capsule of one end wherever the joints take it, in the link that both hang from.
+    pub fn sweep(&self, side: usize, capsule: &Capsule) -> Capsule {
+        self.sides[side].iter().fold(*capsule, |capsule, &link| {
+            let link = &self.rig.links[link];
+            let Some(joint) = link.joint.map(|joint| &self.rig.joints[joint]) else {
+                return capsule.transformed(&link.link_to_parent);
+            };
+            let half = (joint.limits.upper - joint.limits.lower) / 2.0;
+            let middle = if half.is_finite() { joint.limits.lower + half } else { 0.0 };
+            // Where an end is on average, and how far it strays from there.
+            let swept = |end: Vec3| match joint.kind {
+                JointKind::Prismatic => (end + joint.axis * middle, half),
+                JointKind::Revolute => {
+                    let hub = joint.axis * joint.axis.dot(&end);
+                    let spoke = rotation_about(&joint.axis, middle) * (end - hub);
+                    let (sin, cos) = half.min(FRAC_PI_2).sin_cos();
+                    (hub + spoke * cos, spoke.norm() * sin)
+                }
+            };
+            let [(from, one), (to, other)] = [capsule.from, capsule.to].map(swept);
+            Capsule { from, to, radius: capsule.radius + one.max(other) }
+                .transformed(&link.link_to_parent)
+        })
+    }
+}
+
+/// Between the axes.
+#[inline]
+pub fn distance(one: &Capsule, other: &Capsule) -> f64 {
+    let [own, others] = one.nearest(other);
+    (own - others).norm()
+}
