@@ -27,6 +27,7 @@
     play: ""                     # a sequence to play from the start, or a list of them
 
     # These can be changed while running. Set here, they override the rig file.
+    # aim_arm: default
     # look_weight: 1.0
     # aim_weight: 1.0
     # hit_gain: 1.0

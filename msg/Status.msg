@@ -58,3 +58,10 @@ uint64 terrain_revision
 
 # Ticks on which the limiter had to clip a leg joint.
 uint64 leg_clips
+
+# Each hand: its origin is where it is, its direction is along the fingers, and its error is in metres.
+limber/Tracking left_hand
+limber/Tracking right_hand
+
+# Empty, or the two links (or a link and an obstacle) that would meet if the robot went further.
+string[] held_back_by

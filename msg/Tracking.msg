@@ -12,5 +12,5 @@ geometry_msgs/Vector3 direction
 # The angle between the ray and the line to the target, in radians.
 float64 error
 
-# The joints' limits keep the ray off the target.
+# The joints' limits, or a collision, keep the ray off the target.
 bool out_of_reach

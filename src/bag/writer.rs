@@ -4,6 +4,7 @@ use super::BagError;
 use crate::output::Output;
 use crate::output::origin::{LIBRARY, PROFILE};
 use crate::wire::{self, Message};
+use limber_io::bag::CONTROLLER_KEY;
 use mcap::records::MessageHeader;
 use mcap::{Compression, WriteOptions};
 use std::collections::BTreeMap;
@@ -79,8 +80,12 @@ impl BagWriter {
                 None => {
                     let schema = wire::schema(M::TYPE).unwrap_or_default();
                     let schema = self.mcap.add_schema(M::TYPE, "ros2msg", schema.as_bytes())?;
-                    let qos = [("offered_qos_profiles".to_owned(), qos_profile(durability))].into();
-                    (self.mcap.add_channel(schema, &format!("/{topic}"), "cdr", &qos)?, 0)
+                    let metadata = [
+                        ("offered_qos_profiles".to_owned(), qos_profile(durability)),
+                        (CONTROLLER_KEY.to_owned(), limber_core::REVISION.to_string()),
+                    ]
+                    .into();
+                    (self.mcap.add_channel(schema, &format!("/{topic}"), "cdr", &metadata)?, 0)
                 }
             };
             self.channels.insert(topic, (channel_id, sequence.wrapping_add(1)));

@@ -5,12 +5,29 @@ use super::table::{Control, Value, topics};
 use super::targets::Kind;
 use super::{STOP_TOPIC_SAID_SO, checked_point};
 use crate::wire::*;
-use limber_core::{Command, Input};
+use limber_core::rig::settings::AimArm;
+use limber_core::{Command, Input, Side};
 
-const LOOK: Kind =
-    Kind::Point { input: Input::Look, release: Command::ReleaseLook, timeout: |s| s.look.timeout };
-const AIM: Kind =
-    Kind::Point { input: Input::Aim, release: Command::ReleaseAim, timeout: |s| s.aim.timeout };
+const LOOK: Kind = Kind::Point {
+    input: |point, _| Input::Look(point),
+    release: Command::ReleaseLook,
+    timeout: |s| s.look.timeout,
+};
+const AIM: Kind = Kind::Point {
+    input: |point, _| Input::Aim(point),
+    release: Command::ReleaseAim,
+    timeout: |s| s.aim.timeout,
+};
+const LEFT_HAND: Kind = Kind::Point {
+    input: |point, rotation| Input::Hand { side: Side::Left, point, rotation },
+    release: Command::ReleaseHand(Side::Left),
+    timeout: |s| s.hands.timeout,
+};
+const RIGHT_HAND: Kind = Kind::Point {
+    input: |point, rotation| Input::Hand { side: Side::Right, point, rotation },
+    release: Command::ReleaseHand(Side::Right),
+    timeout: |s| s.hands.timeout,
+};
 
 topics! {
     /// in any [frame](#frames); empty means `odom`
@@ -25,6 +42,12 @@ topics! {
     /// the same
     AimPoint = "aim_point", latest(Input::Aim(_)),
         |state, at, m: PointStamped| state.take_point(at, AIM, &m.header, m.point);
+    /// [a hand's](behaviours.md#hands) pose; with an all-zero quaternion, only its place
+    LeftHandTarget = "left_hand_target", latest(Input::Hand { .. }),
+        |state, at, m: PoseStamped| state.take_hand(at, Side::Left, LEFT_HAND, m);
+    /// the same
+    RightHandTarget = "right_hand_target", latest(Input::Hand { .. }),
+        |state, at, m: PoseStamped| state.take_hand(at, Side::Right, RIGHT_HAND, m);
     /// the robot stops 0.5 s after the last one. One that asks for motion cancels a goal, and that is reported
     CmdVel = "cmd_vel", latest(Input::Velocity(_)), also TwistStamped,
         |state, _, m: Twist| {
@@ -82,6 +105,25 @@ pub const CONTROLS: &[Control] = &[
         "Forget the look target, and ease to rest",
     ),
     ("release_aim", Value::Request(Command::ReleaseAim), "Forget the aim target, and ease to rest"),
+    (
+        "release_left_hand",
+        Value::Request(Command::ReleaseHand(Side::Left)),
+        "Forget that hand's target, and ease to rest",
+    ),
+    ("release_right_hand", Value::Request(Command::ReleaseHand(Side::Right)), "The same"),
+    (
+        "aim_arm",
+        Value::Choice(
+            &[
+                ("default", Command::AimArm(AimArm::Default)),
+                ("left", Command::AimArm(AimArm::Left)),
+                ("right", Command::AimArm(AimArm::Right)),
+                ("both", Command::AimArm(AimArm::Both)),
+            ],
+            |s| Command::AimArm(s.aim.arm),
+        ),
+        "What aims: `left`, `right`, `both` on a prop, or the rig's `default`",
+    ),
     ("look_weight", Value::Factor(Command::LookWeight, 1.0), "From 0, gaze at rest, to 1"),
     ("aim_weight", Value::Factor(Command::AimWeight, 1.0), "From 0, arms and spine at rest, to 1"),
     ("hit_gain", Value::Factor(Command::HitGain, 10.0), "Multiplies every hit reaction; up to 10"),

@@ -37,9 +37,9 @@ pub use inputs::{CONTROLS, Decoded, Incoming, Topic, keeps_latest};
 pub use joints::named_positions;
 pub use names::{FrameNames, ODOM};
 pub use outputs::*;
-pub use table::Value;
 #[cfg(feature = "ros")]
 pub use table::Visit;
+pub use table::{Value, choose};
 
 use crate::wire::{DiagnosticArray, DiagnosticStatus, Header, Imu, JointState, TfMessage, Vector3};
 use com_error::ComEstimator;

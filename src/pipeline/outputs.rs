@@ -10,7 +10,7 @@ use limber_core as motion;
 use limber_core::math::{Iso, Vec3};
 use limber_core::rig::{LEFT, LinkId};
 use limber_core::terrain::Terrain;
-use limber_core::{Footstep, Frame, GaitMode, HitSide, Rig};
+use limber_core::{Footstep, Frame, GaitMode, Rig};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -119,7 +119,7 @@ impl Outputs {
     pub fn status(&mut self, frame: &Frame) -> Option<wire::Status> {
         let due = self.last_status.as_ref().is_none_or(|(stamp, last)| {
             !(0..STATUS_PERIOD).contains(&(frame.stamp - stamp))
-                || discrete(last) != discrete(&frame.status)
+                || discrete(last, &self.rig) != discrete(&frame.status, &self.rig)
         });
         due.then(|| {
             self.last_status = Some((frame.stamp, frame.status));
@@ -129,7 +129,7 @@ impl Outputs {
 
     /// Whether or not it is due.
     pub fn status_message(&self, frame: &Frame) -> wire::Status {
-        status_message(self.header(frame.stamp), &frame.status)
+        status_message(self.header(frame.stamp), &frame.status, &self.rig)
     }
 
     /// Due when a step begins or is revised: its `foothold`, `swing` and `trace`, with its number as id.
@@ -198,18 +198,19 @@ impl Outputs {
     }
 }
 
-fn discrete(status: &motion::Status) -> impl PartialEq + use<> {
-    let reach = [status.look, status.aim].map(|ray| ray.map(|ray| ray.out_of_reach));
+fn discrete(status: &motion::Status, rig: &Rig) -> impl PartialEq + use<> {
+    let [left, right] = status.hands;
+    let reach = [status.look, status.aim, left, right].map(|ray| ray.map(|ray| ray.out_of_reach));
     let gait = &status.gait;
     let step = gait.footstep.map(|step| step.number);
     (
         (reach, status.aim_pose, status.recentering, status.last_hit.map(|hit| hit.number)),
         (gait.mode, gait.contacts, gait.speed_capped, gait.stopped_by, gait.has_goal, step),
-        (status.terrain_revision, status.leg_clips),
+        (status.terrain_revision, status.leg_clips, status.held_back_by(rig).is_some()),
     )
 }
 
-pub fn status_message(header: Header, status: &motion::Status) -> wire::Status {
+fn status_message(header: Header, status: &motion::Status, rig: &Rig) -> wire::Status {
     let tracking = |ray: motion::Tracking| wire::Tracking {
         active: true,
         target: ray.target.into(),
@@ -224,12 +225,7 @@ pub fn status_message(header: Header, status: &motion::Status) -> wire::Status {
         GaitMode::Walking => "walking",
         GaitMode::Running => "running",
     };
-    let side = hit.map_or("", |hit| match hit.side {
-        HitSide::Front => "front",
-        HitSide::Left => "left",
-        HitSide::Back => "back",
-        HitSide::Right => "right",
-    });
+    let [left_hand, right_hand] = status.hands.map(|hand| hand.map(tracking).unwrap_or_default());
     wire::Status {
         header,
         look: status.look.map(tracking).unwrap_or_default(),
@@ -249,10 +245,13 @@ pub fn status_message(header: Header, status: &motion::Status) -> wire::Status {
         stop_reason: gait.stopped_by.map_or("", |reason| reason.name()).to_owned(),
         steps: gait.footstep.map_or(0, |step| step.number),
         hits: hit.map_or(0, |hit| hit.number),
-        last_hit_side: side.to_owned(),
+        last_hit_side: hit.map_or("", |hit| hit.side.name()).to_owned(),
         last_hit_source: hit.map(|hit| hit.source.into()).unwrap_or_default(),
         last_hit_strength: hit.map_or(0.0, |hit| hit.strength),
         terrain_revision: status.terrain_revision,
         leg_clips: status.leg_clips,
+        left_hand,
+        right_hand,
+        held_back_by: status.held_back_by(rig).into_iter().flatten().map(String::from).collect(),
     }
 }

@@ -1,5 +1,6 @@
 //! The form of the tables in `inputs`.
 
+use itertools::Itertools;
 use limber_core::Command;
 use limber_core::rig::settings::Settings;
 
@@ -16,6 +17,17 @@ pub enum Value {
         fn(bool) -> Command,
         #[cfg_attr(not(feature = "ros"), expect(dead_code))] fn(&Settings) -> bool,
     ),
+    /// One of these words; at first the rig's.
+    Choice(Choices, #[cfg_attr(not(feature = "ros"), expect(dead_code))] fn(&Settings) -> Command),
+}
+
+pub type Choices = &'static [(&'static str, Command)];
+
+/// In any letter case.
+pub fn choose(choices: Choices, word: &str) -> Result<Command, String> {
+    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+    let names = || choices.iter().map(|(name, _)| name).join(", ");
+    found.map(|it| it.1).ok_or_else(|| format!("is `{word}`; it must be one of {}", names()))
 }
 
 /// A row is the manual's text, the name in Rust and the topic's, `queue()` or the inputs of which only the

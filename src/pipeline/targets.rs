@@ -7,7 +7,7 @@ use super::{Arrival, MAX_MAGNITUDE, ODOM, State, TF_PATIENCE, Taken, checked_poi
 use crate::wire::{self, Header, Impact, PoseStamped, SECOND, Vector3};
 use limber_core::math::{Iso, Quat, Vec3, iso, yaw_of};
 use limber_core::rig::settings::Settings;
-use limber_core::{Command, GroundPose, Input};
+use limber_core::{Command, GroundPose, Input, Side};
 use std::collections::VecDeque;
 
 /// Of each kind.
@@ -16,14 +16,14 @@ const MAX_WAITING: usize = 256;
 /// planned anew for each.
 const SLIGHT: f64 = 0.002;
 const SLIGHT_FOR_A_GOAL: f64 = 0.02;
-/// Look and aim targets that come more often than this bring each correction with them.
+/// Targets that come more often than this bring each correction with them.
 const STREAM: i64 = 3 * SECOND / 10;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
     /// One that is followed until its `release`, or for the seconds of its `timeout`.
     Point {
-        input: fn(Vec3) -> Input,
+        input: fn(Vec3, Option<Quat>) -> Input,
         release: Command,
         timeout: fn(&Settings) -> Option<f64>,
     },
@@ -47,11 +47,17 @@ struct Target {
     header: Header,
     /// In the header's frame.
     pose: Iso,
+    /// The pose's rotation means something.
+    is_oriented: bool,
     /// An impact's strength and link.
     blow: (f64, String),
 }
 
 impl Target {
+    fn new(at: Arrival, header: &Header, pose: Iso) -> Self {
+        Self { at, header: header.clone(), pose, is_oriented: false, blow: Default::default() }
+    }
+
     fn awaits(&self, tf: &TfBuffer, now: i64) -> bool {
         now.abs_diff(self.at.now) < TF_PATIENCE as u64
             && tf.awaits(&self.header.frame_id, self.header.stamp.nanos())
@@ -62,6 +68,7 @@ impl Target {
 struct Anchored {
     frame: String,
     pose: Iso,
+    is_oriented: bool,
     arrived: i64,
     /// As the controller was last told.
     in_odom: Iso,
@@ -93,6 +100,17 @@ fn ground_pose(pose: &Iso) -> GroundPose {
     GroundPose { point: pose.translation.vector, yaw: yaw_of(&pose.rotation) }
 }
 
+/// A quaternion left at zero is a common way to mean no rotation, or any.
+fn posed(at: Arrival, PoseStamped { header, pose }: &PoseStamped) -> Result<Target, Rejection> {
+    let is_oriented = pose.orientation != wire::Quaternion { x: 0.0, y: 0.0, z: 0.0, w: 0.0 };
+    let rotation = (pose.orientation.rotation().or((!is_oriented).then(Quat::identity)))
+        .ok_or_else(|| DropReason::BadValue.because("its orientation is not a rotation"))?;
+    Ok(Target {
+        is_oriented,
+        ..Target::new(at, header, iso(checked_point(pose.position)?, rotation))
+    })
+}
+
 impl State {
     pub(super) fn take_point(
         &mut self,
@@ -107,17 +125,25 @@ impl State {
                 if it has an arm, name it in a rig file";
             self.reject(at.now, at.topic, DropReason::NoArm.because(why));
         }
-        self.take(kind, Target { at, header: header.clone(), pose, blow: Default::default() })
+        self.take(kind, Target::new(at, header, pose))
+    }
+
+    pub(super) fn take_hand(
+        &mut self,
+        at: Arrival,
+        side: Side,
+        kind: Kind,
+        hand: &PoseStamped,
+    ) -> Taken {
+        if self.tf.rig.anatomy.arms[side as usize].is_none() {
+            let why = "this robot has no arm on that side; if it has, name it in a rig file";
+            return Err(DropReason::NoArm.because(why));
+        }
+        self.take(kind, posed(at, hand)?)
     }
 
     pub(super) fn take_goal(&mut self, at: Arrival, goal: &PoseStamped) -> Taken {
-        let PoseStamped { header, pose } = goal;
-        // A quaternion left at zero is a common way to mean no rotation.
-        let is_zero = pose.orientation == wire::Quaternion { x: 0.0, y: 0.0, z: 0.0, w: 0.0 };
-        let rotation = (pose.orientation.rotation().or(is_zero.then(Quat::identity)))
-            .ok_or_else(|| DropReason::BadValue.because("its orientation is not a rotation"))?;
-        let pose = iso(checked_point(pose.position)?, rotation);
-        self.take(Kind::Goal, Target { at, header: header.clone(), pose, blow: Default::default() })
+        self.take(Kind::Goal, posed(at, goal)?)
     }
 
     pub(super) fn take_impact(&mut self, at: Arrival, impact: &Impact) -> Taken {
@@ -127,7 +153,7 @@ impl State {
             return Err(DropReason::BadValue.because(detail));
         }
         let pose = checked_point(source)?.into();
-        self.take(Kind::Impact, Target { at, header, pose, blow: (strength, link) })
+        self.take(Kind::Impact, Target { blow: (strength, link), ..Target::new(at, &header, pose) })
     }
 
     /// Targets of a kind keep their order, so one that can be placed ends the wait of those before it.
@@ -171,24 +197,22 @@ impl State {
     }
 
     fn place(&mut self, index: usize, target: &Target) -> Result<Input, Rejection> {
-        let Target { header, pose, at, blow: (strength, link) } = target;
+        let &Target { ref header, pose, at, is_oriented, blow: (strength, ref link) } = target;
         let placement = self.tf.place(&header.frame_id, header.stamp.nanos())?;
         let at_stamp = placement.frame_to_odom * pose;
         let anchored = placement.anchor.map(|(frame, frame_to_anchor)| {
             let pose = frame_to_anchor * pose;
             let latest = self.tf.place(&frame, 0);
             let in_odom = latest.map_or(at_stamp, |latest| latest.frame_to_odom * pose);
-            Anchored { frame, pose, arrived: at.now, in_odom, has_moved: false }
+            Anchored { frame, pose, is_oriented, arrived: at.now, in_odom, has_moved: false }
         });
         let in_odom = anchored.as_ref().map_or(at_stamp, |anchored| anchored.in_odom);
         let (queue, point) = (&mut self.targets.0[index], in_odom.translation.vector);
         queue.anchored = anchored.filter(|_| queue.kind.ended_by().is_some());
         Ok(match queue.kind {
-            Kind::Point { input, .. } => input(point),
+            Kind::Point { input, .. } => input(point, is_oriented.then_some(in_odom.rotation)),
             Kind::Goal => Input::Goal(ground_pose(&in_odom)),
-            Kind::Impact => {
-                Input::Impact { source: point - self.struck(link), strength: *strength }
-            }
+            Kind::Impact => Input::Impact { source: point - self.struck(link), strength },
         })
     }
 
@@ -217,7 +241,9 @@ impl State {
         }
         (anchored.in_odom, anchored.has_moved) = (in_odom, true);
         self.inputs.push(match kind {
-            Kind::Point { input, .. } => input(in_odom.translation.vector),
+            Kind::Point { input, .. } => {
+                input(in_odom.translation.vector, anchored.is_oriented.then_some(in_odom.rotation))
+            }
             _ => Input::GoalMoved(ground_pose(&in_odom)),
         });
     }

@@ -67,7 +67,7 @@ impl Events {
 
     fn next_stop(&mut self) -> Outcome<Option<Event>> {
         while let Some(message) = self.statuses.next()? {
-            let status: Status = wire::decode(&message.data)?;
+            let status = Status::decode(&message.data)?;
             if self.stops[1].is_new(&status) {
                 return Ok(Some((status.stop_reason, message.log_time)));
             }

@@ -4,11 +4,12 @@ use super::Outcome;
 use super::events::Events;
 use super::golden::{self, Thinning};
 use crate::bag::{Bag, Messages};
+use crate::output::origin;
 use crate::pipeline::{Outputs, topics};
 use crate::wire::{self, JointState, Odometry, Quaternion, SECOND, in_seconds};
 use limber_core::error::find_name;
 use limber_core::math::Vec3;
-use limber_core::{Frame, Rig};
+use limber_core::{Frame, REVISION, Rig};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -39,6 +40,8 @@ pub struct Expectation {
     stride: u64,
     /// It is cut short, so it may end on a tick that it does not describe in full.
     is_cut: bool,
+    /// The revision of the controller that made it, if that is known and not this one.
+    other_controller: Option<u32>,
     ticks: u64,
     /// The first stamps of this run and of the golden one.
     zeros: Option<(i64, i64)>,
@@ -84,7 +87,13 @@ impl Expectation {
         let other_rate = thinning.filter(|thinning| thinning.period != period).map(|thinning| {
             format!("it was made at {} Hz; check --rate", SECOND as f64 / thinning.period as f64)
         });
+        // The first revision did not say so.
+        let is_ours =
+            || origin::is_golden(bag) || origin::is_recording(bag) || origin::is_as_written(path);
+        let controller =
+            bag.topics.iter().find_map(|topic| topic.controller).or_else(|| is_ours().then_some(1));
         Ok(Self {
+            other_controller: controller.filter(|&revision| revision != REVISION),
             path: path.to_owned(),
             tolerances: tolerances.by_joint(&rig)?,
             events: has_events.then(|| Events::new(bag, Outputs::new(rig.clone()), log_time)),
@@ -215,10 +224,17 @@ impl Expectation {
         let reasons = events.chain(self.mismatch).chain(self.commands.warnings);
         let lines: String = lines.chain(reasons.map(|reason| format!("  {reason}\n"))).collect();
         let (path, widest) = (self.path.display(), self.tolerances.into_iter().fold(0.0, f64::max));
+        let cause = self.other_controller.map_or(String::new(), |revision| {
+            format!(
+                "  The controller changed: revision {revision} made that bag, and this is {REVISION}. The \
+                 changelog says what moves differently. If this run looks right (--out, then `limber \
+                 view`), keep it with --expect GOLDEN --renew.\n"
+            )
+        });
         Ok(match lines.is_empty() {
             true if widest == 0.0 => (true, format!("Matches {path} bit for bit{unchecked}\n")),
             true => (true, format!("Matches {path} within {widest:e}{unchecked}\n")),
-            false => (false, format!("Differs from {path}:\n{lines}")),
+            false => (false, format!("Differs from {path}:\n{lines}{cause}")),
         })
     }
 }

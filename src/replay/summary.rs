@@ -1,6 +1,6 @@
 //! Watches a run, to say when it has settled and what happened.
 
-use crate::pipeline::{LEGS_CLIPPED, Pipeline, canceller, status_message};
+use crate::pipeline::{LEGS_CLIPPED, Pipeline, canceller};
 use crate::wire::{SECOND, in_seconds};
 use itertools::Itertools;
 use limber_core::math::{Vec3, yaw_of};
@@ -62,9 +62,8 @@ impl Summary {
         self.capped |= gait.speed_capped;
         self.recenterings += u32::from(status.recentering && !self.status.recentering);
         let seconds = self.seconds();
-        if status.last_hit != self.status.last_hit {
-            let side = status_message(Default::default(), status).last_hit_side;
-            self.hits.add(format!("{side} at {seconds:.1} s"));
+        if let Some(hit) = status.last_hit.filter(|_| status.last_hit != self.status.last_hit) {
+            self.hits.add(format!("{} at {seconds:.1} s", hit.side.name()));
         }
         for (name, count) in frame.cues.iter() {
             self.cue_count += count;
@@ -115,6 +114,19 @@ impl Summary {
         line("inputs", Some(received.format(", ").to_string()).filter(|list| !list.is_empty()));
         line("look", self.status.look.as_ref().map(tracking));
         line("aim", self.status.aim.as_ref().map(tracking));
+        for (label, hand) in ["left hand", "right hand"].into_iter().zip(&self.status.hands) {
+            line(
+                label,
+                hand.map(|Tracking { target, error, out_of_reach, .. }| {
+                    let reach = if out_of_reach { ", out of reach" } else { "" };
+                    format!("ends {:.1} mm from {}{reach}", error * 1e3, point(&target))
+                }),
+            );
+        }
+        line(
+            "held back",
+            self.status.held_back_by(rig).map(|[a, b]| format!("`{a}` would meet `{b}`")),
+        );
         line("re-center", (self.recenterings > 0).then(|| counted(self.recenterings, "time")));
         let hits = self.status.last_hit.zip(self.hits.text());
         line("hits", hits.map(|(last, list)| format!("{}: {list}", last.number)));

@@ -3,7 +3,7 @@
 use super::parameters::{Parsed, flag, number, text};
 use super::stop::answer;
 use super::{Result, Shared};
-use crate::pipeline::{CONTROLS, Value};
+use crate::pipeline::{CONTROLS, Value, choose};
 use limber_core::{Command, Input, Reactions, Rig};
 use limber_io::yaml;
 use rclrs::{DeclarationError, MandatoryParameter, Node, ParameterValue, Service};
@@ -40,6 +40,11 @@ impl Settings {
                         number(value, 0.0..=most).map(command).map(Input::Command)
                     }),
                 ),
+                Value::Choice(choices, initial) => {
+                    let initial = choices.iter().find(|it| it.1 == initial(&rig.settings));
+                    let parse = move |value: &_| choose(choices, &text(value)?).map(Input::Command);
+                    (ParameterValue::String(initial.map_or("", |it| it.0).into()), Arc::new(parse))
+                }
                 Value::Switch(command, initial) => (
                     initial(&rig.settings).into(),
                     Arc::new(move |value| flag(value).map(command).map(Input::Command)),

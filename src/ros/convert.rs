@@ -72,7 +72,7 @@ convert! {
     wire::Status => limber::Status {
         header, look, aim, aim_pose, recentering, gait, gait_phase, contacts, ground, velocity,
         speed_capped, has_goal, stop_reason, steps, hits, last_hit_side, last_hit_source,
-        last_hit_strength, terrain_revision, leg_clips
+        last_hit_strength, terrain_revision, leg_clips, left_hand, right_hand, held_back_by
     }
 }
 

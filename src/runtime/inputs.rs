@@ -87,6 +87,7 @@ pub fn channel(monitor: Monitor) -> (InputSender, InputReceiver) {
 fn is_same_kind(one: &Input, other: &Input) -> bool {
     match (one, other) {
         (Input::Command(one), Input::Command(other)) => discriminant(one) == discriminant(other),
+        (Input::Hand { side: one, .. }, Input::Hand { side: other, .. }) => one == other,
         _ => discriminant(one) == discriminant(other),
     }
 }
@@ -103,7 +104,7 @@ impl InputSender {
         let sending = &mut *self.0.lock();
         while sending.spent.pop().is_ok() {}
         let number = sending.latest.sent + 1;
-        if matches!(input, Input::Look(_) | Input::Aim(_)) {
+        if matches!(input, Input::Look(_) | Input::Aim(_) | Input::Hand { .. }) {
             sending.latest.target = Some((number, arrived));
         }
         match input {

@@ -2,16 +2,16 @@
 
 use super::sequence_events::{Bookings, OrName, SetSpeed};
 use super::{Number, ground_pose, seconds_to_nanos};
-use crate::pipeline::{CONTROLS, Incoming, Value};
-use crate::wire::{Header, Impact, PointStamped, PoseStamped, Twist};
+use crate::pipeline::{CONTROLS, Incoming, Value, choose};
+use crate::wire::{Header, Impact, PointStamped, Pose, PoseStamped, Quaternion, Twist};
 use itertools::Itertools;
-use limber_core::Command;
 use limber_core::error::within;
-use limber_core::math::{Vec3, iso, yaw_rotation};
+use limber_core::math::{Quat, Vec3, iso, yaw_rotation};
 use limber_core::rig::settings::HitSettings;
 use limber_core::sequence::{
     ClipEntry, Edit, Named, Order, Play, Removal, Selection, SequenceEntry,
 };
+use limber_core::{Command, Side};
 use limber_io::script::{Import, ScriptFile};
 use limber_io::yaml::Both;
 use serde::Deserialize;
@@ -31,8 +31,12 @@ pub struct Entry {
     pub frame: Option<String>,
     look: Option<Vec<Number>>,
     aim: Option<Vec<Number>>,
+    left_hand: Option<Vec<Number>>,
+    right_hand: Option<Vec<Number>>,
     look_path: Option<Vec<Vec<Number>>>,
     aim_path: Option<Vec<Vec<Number>>>,
+    left_hand_path: Option<Vec<Vec<Number>>>,
+    right_hand_path: Option<Vec<Vec<Number>>>,
     velocity: Option<Vec<Number>>,
     goal: Option<Vec<Number>>,
     impact: Option<Vec<Number>>,
@@ -53,11 +57,14 @@ pub struct Entry {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 enum Release {
     Look,
     Aim,
     Both,
+    LeftHand,
+    RightHand,
+    Hands,
 }
 
 /// Those keys of an event that are [`CONTROLS`].
@@ -88,6 +95,10 @@ impl<'de> Visitor<'de> for Commands {
                     (map.next_value::<Option<bool>>()? == Some(true)).then_some(command)
                 }
                 Value::Switch(command, _) => map.next_value::<Option<_>>()?.map(command),
+                Value::Choice(choices, _) => {
+                    let chosen = map.next_value::<Option<String>>()?.map(|it| choose(choices, &it));
+                    chosen.transpose().map_err(|why| de::Error::custom(format!("`{key}` {why}")))?
+                }
                 Value::Factor(command, most) => {
                     let value =
                         map.next_value::<Option<_>>()?.map(|it| within(&key, it, 0.0..=most));
@@ -117,8 +128,15 @@ pub struct Event {
     held: Vec<Held>,
 }
 
-/// Puts a point on the look topic or the aim topic.
+/// Puts a point on a target's topic.
 type Target = fn(PointStamped) -> Incoming;
+const LEFT_HAND: Target = |point| Incoming::LeftHandTarget(any_way(point));
+const RIGHT_HAND: Target = |point| Incoming::RightHandTarget(any_way(point));
+
+fn any_way(PointStamped { header, point }: PointStamped) -> PoseStamped {
+    let orientation = Quaternion { x: 0.0, y: 0.0, z: 0.0, w: 0.0 };
+    PoseStamped { header, pose: Pose { position: point, orientation } }
+}
 
 #[derive(Debug)]
 enum Held {
@@ -163,6 +181,11 @@ impl Entry {
             Release::Look => &[Command::ReleaseLook][..],
             Release::Aim => &[Command::ReleaseAim],
             Release::Both => &[Command::ReleaseLook, Command::ReleaseAim],
+            Release::LeftHand => &[Command::ReleaseHand(Side::Left)],
+            Release::RightHand => &[Command::ReleaseHand(Side::Right)],
+            Release::Hands => {
+                &[Command::ReleaseHand(Side::Left), Command::ReleaseHand(Side::Right)]
+            }
         });
         let mut once: Vec<_> = releases.copied().chain(commands).map(Action::Command).collect();
         once.extend(self.hits.clone().map(|hits| Action::Hits(hits.into())));
@@ -199,6 +222,22 @@ impl Entry {
             let point = point(key, numbers)?.into();
             messages.push(topic(PointStamped { header: header.clone(), point }));
         }
+        let hands: [(_, _, fn(PoseStamped) -> Incoming); 2] = [
+            ("left_hand", &self.left_hand, Incoming::LeftHandTarget),
+            ("right_hand", &self.right_hand, Incoming::RightHandTarget),
+        ];
+        for (key, numbers, topic) in hands {
+            let Some(numbers) = numbers else { continue };
+            let (Some((place, turn)), 3 | 6) = (numbers.split_at_checked(3), numbers.len()) else {
+                return Err(format!("`{key}` takes [x, y, z], or [x, y, z, roll, pitch, yaw]"));
+            };
+            let mut hand =
+                any_way(PointStamped { header: header.clone(), point: point(key, place)?.into() });
+            if let [roll, pitch, yaw] = turn {
+                hand.pose.orientation = Quat::from_euler_angles(roll.0, pitch.0, yaw.0).into();
+            }
+            messages.push(topic(hand));
+        }
         if let Some(goal) = &self.goal {
             let goal = ground_pose("goal", goal)?;
             let pose = iso(goal.point, yaw_rotation(goal.yaw)).into();
@@ -228,9 +267,11 @@ impl Entry {
             let (linear, angular) = (Vec3::new(x, y, 0.0).into(), (Vec3::z() * yaw_rate).into());
             held.push(Held::Velocity(Twist { linear, angular }));
         }
-        let paths: [(_, _, Target); 2] = [
+        let paths: [(_, _, Target); 4] = [
             ("look_path", &self.look_path, Incoming::LookPoint),
             ("aim_path", &self.aim_path, Incoming::AimPoint),
+            ("left_hand_path", &self.left_hand_path, LEFT_HAND),
+            ("right_hand_path", &self.right_hand_path, RIGHT_HAND),
         ];
         for (key, path, topic) in paths {
             let Some(path) = path else { continue };

@@ -81,7 +81,7 @@ impl Recording {
             Source::JointCommands => self.add_commands(time, &wire::decode(cdr)?),
             Source::Tf => self.add_root(time, &wire::decode(cdr)?),
             Source::Status => {
-                let status: Status = wire::decode(cdr)?;
+                let status = Status::decode(cdr)?;
                 self.activity.add(time, &status);
                 self.odom = status.header.frame_id;
             }

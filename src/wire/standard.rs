@@ -1,6 +1,6 @@
 //! limber's own messages, and the standard ones.
 
-use super::{Header, Pose, Time, TransformStamped, Twist, Vector3};
+use super::{DecodeError, Header, Pose, Time, TransformStamped, Twist, Vector3};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -72,6 +72,16 @@ pub struct Status {
     pub last_hit_strength: f64,
     pub terrain_revision: u64,
     pub leg_clips: u64,
+    pub left_hand: Tracking,
+    pub right_hand: Tracking,
+    pub held_back_by: Vec<String>,
+}
+
+impl Status {
+    /// Fields are only ever added at the end, so one from an earlier release reads with zeros for them.
+    pub fn decode(cdr: &[u8]) -> Result<Self, DecodeError> {
+        super::decode(&[cdr, &[0; 2 * size_of::<Tracking>() + 32]].concat())
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

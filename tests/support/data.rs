@@ -2,11 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-/// `None`, after saying that the test is skipped, where the data is absent. In CI that is a failure.
-pub fn path(relative: &str) -> Option<PathBuf> {
+fn root() -> &'static Path {
     let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
-    let root = folders.find(|folder| folder.join("package.xml").exists()).expect("in a checkout");
-    let path = root.join("../shared/data").join(relative);
+    folders.find(|folder| folder.join("package.xml").exists()).expect("in a checkout")
+}
+
+pub fn path(relative: &str) -> Option<PathBuf> {
+    present(root().join("../shared/data").join(relative))
+}
+
+/// The Python that scripts/setup-python installs, and the checkout.
+#[allow(dead_code, reason = "not every crate asks a peer in Python")]
+pub fn python() -> Option<(PathBuf, &'static Path)> {
+    let cache = std::env::var_os("LIMBER_CACHE").map_or(root().join(".cache"), PathBuf::from);
+    Some((present(cache.join("python/bin/python"))?, root()))
+}
+
+/// `None`, after saying that the test is skipped, where it is absent. In CI that is a failure.
+fn present(path: PathBuf) -> Option<PathBuf> {
     if path.exists() {
         return Some(path);
     }

@@ -38,8 +38,12 @@ pub use motion::gait::{
     Abilities, ComError, Footstep, GaitMode, GaitStatus, GroundPose, StopReason, Velocity,
 };
 pub use motion::{
-    Command, Controller, Frame, Hit, HitSide, Input, Reactions, Restart, Status, Tracking, sequence,
+    Command, Controller, Frame, Hit, HitSide, Input, Reactions, Restart, Side, Status, Tracking,
+    sequence,
 };
 pub use rig::Rig;
 pub use rig::description::{Description, JointDescription};
 pub use rig::options::RigOptions;
+
+/// Grows with each release whose [`Controller`] gives other commands for the same inputs.
+pub const REVISION: u32 = 2;

@@ -24,7 +24,7 @@ fn the_manual_has_the_tables_of_inputs() {
     let control = |(name, value, about): &(_, _, _)| match value {
         Value::Request(_) => format!("| `~/{name}` | service | {about} |"),
         Value::Factor(..) => format!("| `{name}` | 1 | {about} |"),
-        Value::Switch(..) => format!("| `{name}` | the rig's | {about} |"),
+        Value::Switch(..) | Value::Choice(..) => format!("| `{name}` | the rig's | {about} |"),
     };
     assert_has("node.md", CONTROLS.iter().map(control));
 }

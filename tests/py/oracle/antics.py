@@ -74,7 +74,7 @@ class _Director:
             case _:
                 point = self.shoulders[1 - side] + scale * np.array([0.2, 0, -0.15]) + near
         if self.random.random() < 0.25:
-            return {key: {"position": point, "rpy": self.random.uniform(-3, 3, 3)}} | self.frame
+            return {key: [*point, *self.random.uniform(-3, 3, 3)]} | self.frame
         return {key: point} | self.frame
 
     def hit(self, at: float, until: float) -> Event:

@@ -1,13 +1,17 @@
-//! Stateless solvers. "Did not reach" is a result, never an error.
+//! Solvers. "Did not reach" is a result, never an error.
 
-mod aim;
+mod actuators;
 pub mod leg_bounds;
 pub mod leg_chain;
 mod leg_system;
 pub mod legs;
-mod ray_chain;
+mod proximity;
+mod qp;
+mod solver;
+mod task;
+mod tree;
 
-pub use aim::{AimJob, Attempt};
-#[cfg(test)]
-pub use ray_chain::Line;
-pub use ray_chain::{RayChain, Values, links_between, turning_axis};
+pub use proximity::{Berth, Braking};
+pub use solver::Solver;
+pub use task::{Line, Manner, Task, turning_axis};
+pub use tree::{Dofs, MAX_DOFS, Site, Tree, Values, links_between};

@@ -16,7 +16,7 @@ const JUMP: f64 = 0.03;
 
 #[derive(Default)]
 pub struct Correction {
-    plan_to_odom: Iso,
+    pub plan_to_odom: Iso,
     /// Of the map over the plan. It keeps a slope under the feet when the map is moved along it.
     rise: f64,
     count: u64,

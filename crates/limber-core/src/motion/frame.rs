@@ -3,7 +3,6 @@
 use super::gait::{GaitStatus, StopReason};
 use super::hits::Hit;
 use super::sequence::Cues;
-use super::tracker::Tracking;
 use crate::math::{Iso, Vec3};
 use crate::rig::Rig;
 use crate::terrain::{Viewpoint, capsules};
@@ -31,6 +30,20 @@ pub struct Frame {
     pub cues: Cues,
 }
 
+/// A commanded ray or hand, and its target, in `odom`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Tracking {
+    pub target: Vec3,
+    /// Where the ray begins, or the hand is.
+    pub origin: Vec3,
+    /// Along the ray, or the fingers.
+    pub direction: Vec3,
+    /// The angle between the ray and the line to the target; of a hand, its distance from the target.
+    pub error: f64,
+    /// The joints cannot put it on the target, or not without a collision.
+    pub out_of_reach: bool,
+}
+
 /// What the behaviours are doing, and what holds them back.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
@@ -39,6 +52,10 @@ pub struct Status {
     pub look: Option<Tracking>,
     /// The same for the aiming axis.
     pub aim: Option<Tracking>,
+    /// The same for each hand, by [`Side`](crate::Side).
+    pub hands: [Option<Tracking>; 2],
+    /// See [`Self::held_back_by`].
+    pub(crate) nearest_pair: Option<usize>,
     /// Index of the active aim pose.
     pub aim_pose: Option<usize>,
     /// The body is turning to face a target.
@@ -62,6 +79,12 @@ pub struct Status {
 }
 
 impl Status {
+    /// The two links, or the link and the obstacle, that would meet if the robot went further.
+    pub fn held_back_by<'a>(&self, rig: &'a Rig) -> Option<[&'a str; 2]> {
+        let pair = rig.volume.pairs.get(self.nearest_pair?)?;
+        Some(pair.parts.map(|part| &*rig.volume.parts[part].name))
+    }
+
     /// Whether an [emergency stop](crate::Command::EmergencyStop) holds.
     pub fn is_emergency_stopped(&self) -> bool {
         self.gait.stopped_by == Some(StopReason::Emergency)

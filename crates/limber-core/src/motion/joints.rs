@@ -1,10 +1,10 @@
 //! What the behaviours of the upper body ask about joints and settings when they are set up.
 
 use crate::error::{Error, find_name, within};
-use crate::ik::{RayChain, Values};
 use crate::math::{Vec3, transform_point};
 use crate::rig::settings::JointValues;
 use crate::rig::{Arm, JointId, JointKind, Ray, Rig};
+use itertools::Itertools;
 
 /// Whether `joint` moves together with a leg joint. Only the walker may move such a joint.
 pub fn moves_a_leg(rig: &Rig, joint: JointId) -> bool {
@@ -12,9 +12,12 @@ pub fn moves_a_leg(rig: &Rig, joint: JointId) -> bool {
     legs.any(|&leg_joint| rig.independent(leg_joint).0 == rig.independent(joint).0)
 }
 
-/// The independent joints that move `joints` and no leg, each once, in order of id.
+/// The independent joints that move `joints` and no leg, each once, in order of id. An actuator that
+/// follows other joints is none.
 pub fn independent_joints(rig: &Rig, joints: impl IntoIterator<Item = JointId>) -> Vec<JointId> {
-    let upper = joints.into_iter().filter(|&joint| !moves_a_leg(rig, joint));
+    let upper = joints
+        .into_iter()
+        .filter(|&joint| !moves_a_leg(rig, joint) && rig.mechanism_setting(joint).is_none());
     let mut dofs: Vec<JointId> = upper.map(|joint| rig.independent(joint).0).collect();
     dofs.sort_unstable();
     dofs.dedup();
@@ -51,37 +54,6 @@ pub fn weight_by_axis(rig: &Rig, joint: JointId, weights: [f64; 3]) -> f64 {
     axis.component_mul(&axis).dot(&Vec3::from(weights)).max(0.005)
 }
 
-/// Whether `joint` slides and belongs to no part, as a torso lift or a gantry does.
-fn is_lift(rig: &Rig, joint: JointId) -> bool {
-    let anatomy = &rig.anatomy;
-    let arms = anatomy.arms.iter().flatten().map(|arm| &arm.joints);
-    let eyes = anatomy.eyes.iter().map(|eye| &eye.joints);
-    let mut parts = [&anatomy.spine, &anatomy.neck].into_iter().chain(arms).chain(eyes);
-    rig.joints[joint].kind == JointKind::Prismatic && !parts.any(|part| part.contains(&joint))
-}
-
-/// How readily each independent joint of `chain` moves: the user's `weights`, else the `default` of its joints.
-pub fn joint_weights(
-    rig: &Rig,
-    chain: &RayChain,
-    weights: &JointValues,
-    default: impl Fn(JointId) -> f64,
-) -> Result<Values, Error> {
-    let mut joint_weights = Values::zeros();
-    let helps = |joint| !moves_a_leg(rig, joint) && !is_lift(rig, joint);
-    for (joint, dof) in chain.joints().filter(|&(joint, _)| helps(joint)) {
-        joint_weights[dof] = joint_weights[dof].max(default(joint));
-    }
-    for (joint, weight) in resolve(rig, weights)? {
-        let name = &rig.joints[joint].name;
-        let Some(dof) = chain.index_of(joint) else {
-            return Err(format!("`{name}` does not move this ray; take it out").into());
-        };
-        joint_weights[dof] = within(name, weight, 0.0..=1.0)?;
-    }
-    Ok(joint_weights)
-}
-
 /// Looks up joints of the upper body by name.
 pub fn resolve(rig: &Rig, values: &JointValues) -> Result<Vec<(JointId, f64)>, Error> {
     let resolve_one = |(name, &value): (&String, &f64)| {
@@ -94,6 +66,10 @@ pub fn resolve(rig: &Rig, values: &JointValues) -> Result<Vec<(JointId, f64)>, E
         if let Some(mimic) = rig.joints[joint].mimic {
             let source = &rig.joints[mimic.source].name;
             return Err(format!("`{name}` mimics `{source}`; name that joint instead").into());
+        }
+        if let Some(mechanism) = rig.mechanism_setting(joint) {
+            let joints = mechanism.joints.iter().map(|&id| &rig.joints[id].name).join("`, `");
+            return Err(format!("`{name}` is an actuator of `{joints}`; name those instead").into());
         }
         Ok((joint, within(name, value, -1e3..=1e3)?))
     };

@@ -16,6 +16,8 @@ const CHASE_BRAKING: f64 = 0.5;
 pub struct Limiter {
     period: f64,
     axes: Vec<Axis>,
+    /// By joint id, an independent joint's place in `axes`.
+    places: Vec<usize>,
 }
 
 /// One independent joint.
@@ -25,6 +27,8 @@ struct Axis {
     is_leg: bool,
     position: f64,
     velocity: f64,
+    /// The two as they were before this tick.
+    before: (f64, f64),
     wanted: f64,
     wanted_velocity: f64,
 }
@@ -35,7 +39,9 @@ impl Limiter {
         let independent = (0..rig.joints.len()).filter(|&id| rig.joints[id].mimic.is_none());
         let axis =
             |id: JointId| Axis::new(id, rig.joints[id].limits, moves_a_leg(rig, id), positions[id]);
-        Self { period, axes: independent.map(axis).collect() }
+        let axes: Vec<Axis> = independent.map(axis).collect();
+        let places = (0..rig.joints.len()).map(|id| axes.partition_point(|axis| axis.joint < id));
+        Self { period, places: places.collect(), axes }
     }
 
     /// Goes on as if it had started at rest at `positions`.
@@ -54,13 +60,41 @@ impl Limiter {
 
     /// Moves every joint towards `wanted`, and returns whether a leg joint fell short of it.
     pub fn step(&mut self, rig: &Rig, wanted: &[f64], frame: &mut Frame) -> bool {
-        let Frame { positions, velocities, .. } = frame;
         let mut leg_clipped = false;
         for axis in &mut self.axes {
             axis.step(wanted[axis.joint], self.period);
             leg_clipped |= axis.is_leg && axis.position != wanted[axis.joint];
-            positions[axis.joint] = axis.position;
-            velocities[axis.joint] = axis.velocity;
+        }
+        self.write(rig, frame);
+        leg_clipped
+    }
+
+    /// The least and the greatest position that this tick's step could have given an independent joint.
+    pub fn range(&self, joint: JointId) -> [f64; 2] {
+        self.axes[self.places[joint]].range(self.period)
+    }
+
+    /// Takes this tick's step of some independent joints again, to as near these positions as their
+    /// [`range`](Self::range) allows.
+    pub fn amend(
+        &mut self,
+        rig: &Rig,
+        joints: impl Iterator<Item = (JointId, f64)>,
+        frame: &mut Frame,
+    ) {
+        for (joint, position) in joints {
+            let axis = &mut self.axes[self.places[joint]];
+            let [lower, upper] = axis.range(self.period);
+            axis.position = position.max(lower).min(upper);
+            axis.velocity = (axis.position - axis.before.0) / self.period;
+            (axis.wanted, axis.wanted_velocity) = (axis.position, axis.velocity);
+        }
+        self.write(rig, frame);
+    }
+
+    fn write(&self, rig: &Rig, Frame { positions, velocities, .. }: &mut Frame) {
+        for axis in &self.axes {
+            (positions[axis.joint], velocities[axis.joint]) = (axis.position, axis.velocity);
         }
         for (id, joint) in rig.joints.iter().enumerate() {
             if let Some(mimic) = joint.mimic {
@@ -70,7 +104,6 @@ impl Limiter {
                 velocities[id] = mimic.multiplier * velocities[mimic.source];
             }
         }
-        leg_clipped
     }
 }
 
@@ -78,10 +111,27 @@ impl Axis {
     fn new(joint: JointId, limits: Limits, is_leg: bool, position: f64) -> Self {
         let position = limits.clamp(position);
         let wanted = position;
-        Self { joint, limits, is_leg, position, velocity: 0.0, wanted, wanted_velocity: 0.0 }
+        Self {
+            joint,
+            limits,
+            is_leg,
+            position,
+            velocity: 0.0,
+            before: (position, 0.0),
+            wanted,
+            wanted_velocity: 0.0,
+        }
+    }
+
+    fn range(&self, period: f64) -> [f64; 2] {
+        let (position, velocity) = self.before;
+        let before = Self { position, velocity, ..*self };
+        let end = |way: f64| position + before.nearest_allowed(way * f64::MAX, period) * period;
+        [-1.0, 1.0].map(|way| self.limits.clamp(end(way)))
     }
 
     fn step(&mut self, wanted: f64, period: f64) {
+        self.before = (self.position, self.velocity);
         let wanted = if wanted.is_finite() { self.limits.clamp(wanted) } else { self.wanted };
         let on_track = self.position == self.wanted;
         let wanted_velocity = (wanted - self.wanted) / period;

@@ -1,4 +1,4 @@
-//! Who owns each joint above the legs.
+//! Who has a claim on each joint above the legs.
 
 use crate::rig::{JointId, Rig};
 
@@ -6,40 +6,41 @@ use crate::rig::{JointId, Rig};
 #[derive(Debug, Clone)]
 pub struct JointMask(Vec<Claim>);
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Claim {
-    /// Solvers may move it from the posture, with this share of its weight.
-    Free(f64),
-    /// A solver has given it its position.
-    Owned,
+#[derive(Debug, Clone, Copy)]
+struct Claim {
+    /// The solver may move it from the posture, with this share of its weight.
+    free: f64,
+    /// An arm's task or pose has it, with this weight.
+    owned: Option<f64>,
 }
+
+const FREE: Claim = Claim { free: 1.0, owned: None };
 
 impl JointMask {
     pub fn new(rig: &Rig) -> Self {
-        Self(vec![Claim::Free(1.0); rig.joints.len()])
+        Self(vec![FREE; rig.joints.len()])
     }
 
     pub fn clear(&mut self) {
-        self.0.fill(Claim::Free(1.0));
+        self.0.fill(FREE);
     }
 
     /// Keeps `share` of a joint, from 0 to 1, where the posture has it.
     pub fn hold(&mut self, joint: JointId, share: f64) {
-        if let Claim::Free(free) = &mut self.0[joint] {
-            *free *= (1.0 - share).clamp(0.0, 1.0);
-        }
+        self.0[joint].free *= (1.0 - share).clamp(0.0, 1.0);
     }
 
-    pub fn own(&mut self, joint: JointId) {
-        self.0[joint] = Claim::Owned;
+    /// Of several owners, the greatest weight counts.
+    pub fn own(&mut self, joint: JointId, weight: f64) {
+        self.0[joint].owned = Some(self.0[joint].owned.unwrap_or(0.0).max(weight));
     }
 
-    pub fn is_owned(&self, joint: JointId) -> bool {
-        self.0[joint] == Claim::Owned
+    pub fn owned(&self, joint: JointId) -> Option<f64> {
+        self.0[joint].owned
     }
 
     /// The share that is left.
     pub fn free(&self, joint: JointId) -> f64 {
-        if let Claim::Free(free) = self.0[joint] { free } else { 0.0 }
+        self.0[joint].free
     }
 }

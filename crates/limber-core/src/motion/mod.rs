@@ -8,6 +8,8 @@ mod clip;
 mod correction;
 mod frame;
 pub mod gait;
+mod hands;
+mod hang;
 mod hits;
 mod hold;
 mod idle;
@@ -20,24 +22,24 @@ mod mask;
 mod pursuit;
 mod recenter;
 pub mod sequence;
-mod slow;
 mod stages;
 mod start;
 mod stop;
 #[cfg(test)]
 mod tests;
-mod tracker;
+mod upper;
 mod velocity;
 
-pub use frame::{Frame, Status};
+pub use frame::{Frame, Status, Tracking};
+pub use hands::Side;
 pub use hits::{Hit, HitSide, Reactions};
 pub use hold::Hold;
 pub use start::Restart;
-pub use tracker::Tracking;
 
 use crate::error::{Error, ErrorKind, under};
-use crate::math::{Vec3, yaw_of};
-use crate::rig::Rig;
+use crate::math::{Quat, Vec3, yaw_of};
+use crate::rig::settings::AimArm;
+use crate::rig::{LEFT, RIGHT, Rig};
 use crate::terrain::Terrain;
 use body::{Body, Context, PelvisOffset, Pose};
 use gait::{Abilities, ComError, GroundPose, Velocity, Walker};
@@ -58,6 +60,15 @@ pub enum Input {
     Look(Vec3),
     /// The same with an arm.
     Aim(Vec3),
+    /// Puts a hand on a point, until another comes or it is released.
+    Hand {
+        /// Which.
+        side: Side,
+        /// Where its palm is to be.
+        point: Vec3,
+        /// Of the hand's link. With `None` the hand may face any way.
+        rotation: Option<Quat>,
+    },
     /// Walks for half a second; send it again to go on.
     Velocity(Velocity),
     /// Walks there, and faces that way.
@@ -104,6 +115,10 @@ pub enum Command {
     ReleaseLook,
     /// Forgets the aim target.
     ReleaseAim,
+    /// Forgets a hand's target.
+    ReleaseHand(Side),
+    /// Chooses what aims.
+    AimArm(AimArm),
     /// From 0, which leaves the gaze at rest, to 1.
     LookWeight(f64),
     /// From 0, which leaves the arms and spine at rest, to 1.
@@ -146,6 +161,9 @@ impl Input {
         let finite = |numbers: &[f64]| numbers.iter().all(|number| number.is_finite());
         match self {
             Self::Look(point) | Self::Aim(point) => finite(point.as_slice()),
+            Self::Hand { point, rotation, .. } => {
+                finite(point.as_slice()) && rotation.is_none_or(|it| (it.norm() - 1.0).abs() < 1e-3)
+            }
             Self::Velocity(Velocity { linear, yaw_rate }) => {
                 finite(&[linear.x, linear.y, *yaw_rate])
             }
@@ -183,8 +201,12 @@ pub struct Controller {
     recenter: recenter::Recenter,
     walker: Option<Walker>,
     idle: idle::Idle,
+    hang: hang::Hang,
     aim: Option<aim::Aim>,
+    lean: Option<aim::Lean>,
+    hands: [Option<hands::Hand>; 2],
     look: Option<look::Look>,
+    upper: upper::UpperBody,
     hits: hits::Hits,
     limiter: limiter::Limiter,
     cx: Context,
@@ -208,17 +230,19 @@ impl Controller {
         self.carry_body(&targets);
         self.recenter.turn_waist(&targets, &mut self.cx);
         self.idle.step(&mut self.cx);
+        self.hang.step(&self.rig, &mut self.cx);
         self.sequencer.pose_spine(&self.rig, &mut self.cx.mask, &mut self.cx.pose.positions);
-        self.aim.iter_mut().for_each(|aim| aim.step(targets.aim, &mut self.cx));
-        self.turn_head(&targets);
+        self.pose_upper_body(&targets);
         self.sequencer.pose_body(&self.rig, &mut self.cx.pose.positions);
-        self.look.iter_mut().for_each(|look| look.turn_eyes(&self.rig, &mut self.cx));
+        self.look
+            .iter_mut()
+            .for_each(|look| look.turn_eyes(&self.rig, &mut self.upper, &mut self.cx));
         self.sequencer.pose_eyes(&self.rig, &mut self.cx.pose.positions);
         self.hits.apply(&self.rig, &mut self.cx);
         self.stop.upper_body.apply(&mut self.cx.pose.positions);
         self.limit();
         self.weigh();
-        self.cx.jumps.clear();
+        self.cx.jumps = Default::default();
         self.report(stamp, &targets)
     }
 
@@ -244,6 +268,20 @@ impl Controller {
         frame.status.gait = walker.as_ref().map(|walker| *walker.status()).unwrap_or_default();
         let (look, aim) = (&rig.settings.look, &rig.settings.aim);
         let (lean, legs) = (PelvisOffset::default(), walker.as_ref().map(Walker::abilities));
+        let cx = Context {
+            body: Body { base_to_odom: pose.base_to_odom, heading, lean, waist: None },
+            steady_positions: pose.positions.clone(),
+            pose,
+            mask: mask::JointMask::new(&rig),
+            jumps: Default::default(),
+        };
+        let mut roster = upper::Roster::new(&rig)?;
+        let mut hand =
+            |side| hands::Hand::new(&rig, side, &mut roster, seconds).map_err(under("hands"));
+        let hands = [hand(LEFT)?, hand(RIGHT)?];
+        let aiming = aim::Aim::new(&rig, &mut roster, seconds).map_err(under("aim"))?;
+        let looking = look::Look::new(&rig, &mut roster, seconds).map_err(under("look"))?;
+        let upper = upper::UpperBody::new(&rig, roster, &cx, seconds)?;
         Ok(Self {
             period,
             terrain: Arc::default(),
@@ -258,17 +296,15 @@ impl Controller {
             recenter: recenter::Recenter::new(&rig, legs, seconds).map_err(under("recenter"))?,
             walker,
             idle: idle::Idle::new(&rig, seconds).map_err(under("idle"))?,
-            aim: aim::Aim::new(&rig, seconds).map_err(under("aim"))?,
-            look: look::Look::new(&rig, seconds).map_err(under("look"))?,
+            hang: hang::Hang::new(&rig),
+            aim: aiming,
+            lean: aim::Lean::new(&rig, &upper, seconds),
+            hands,
+            look: looking,
+            upper,
             hits: hits::Hits::new(&rig, seconds).map_err(under("hits"))?,
-            limiter: limiter::Limiter::new(&rig, seconds, &pose.positions),
-            cx: Context {
-                body: Body { base_to_odom: pose.base_to_odom, heading, lean, waist: None },
-                steady_positions: pose.positions.clone(),
-                pose,
-                mask: mask::JointMask::new(&rig),
-                jumps: Default::default(),
-            },
+            limiter: limiter::Limiter::new(&rig, seconds, &cx.pose.positions),
+            cx,
             frame,
             rig,
         })
@@ -297,6 +333,9 @@ impl Controller {
             Input::Aim(point) => {
                 self.aim_target.set(*point);
                 self.recenter.wake();
+            }
+            Input::Hand { side, point, rotation } => {
+                self.hands[*side as usize].iter_mut().for_each(|hand| hand.set(*point, *rotation));
             }
             Input::Velocity(velocity) => {
                 if self.commanded.command(*velocity) {
@@ -336,12 +375,12 @@ impl Controller {
         match command {
             Command::ReleaseLook => self.look_target.release(),
             Command::ReleaseAim => self.aim_target.release(),
-            Command::LookWeight(weight) => {
-                self.look.iter_mut().for_each(|look| look.set_weight(weight, &mut self.cx.jumps))
+            Command::ReleaseHand(side) => {
+                self.hands[side as usize].iter_mut().for_each(hands::Hand::release);
             }
-            Command::AimWeight(weight) => {
-                self.aim.iter_mut().for_each(|aim| aim.set_weight(weight, &mut self.cx.jumps))
-            }
+            Command::AimArm(arm) => self.aim.iter_mut().for_each(|aim| aim.arm = arm),
+            Command::LookWeight(weight) => self.look.iter_mut().for_each(|it| it.weight = weight),
+            Command::AimWeight(weight) => self.aim.iter_mut().for_each(|it| it.weight = weight),
             Command::Recenter => self.recenter.requested = true,
             Command::AutoRecenter(automatic) => self.recenter.set_automatic(automatic),
             Command::Idle(enabled) => self.idle.enabled = enabled,

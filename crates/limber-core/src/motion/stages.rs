@@ -2,12 +2,15 @@
 
 use super::Controller;
 use super::aim::Aim;
+use super::body::PelvisOffset;
 use super::frame::{Frame, Status};
 use super::gait::{Drive, Velocity, Walker};
 use super::jumps::Source;
 use super::recenter::Targets;
 use super::sequence::{Bearings, Footwork};
+use super::upper::{HAND, LOOK};
 use crate::math::{Vec2, Vec3, transform_point};
+use crate::rig::{LEFT, RIGHT};
 
 impl Controller {
     /// The live targets, as the players move them. It also runs the players' clocks.
@@ -39,10 +42,11 @@ impl Controller {
         let recoil = self.hits.step();
         let (velocity, halts) = (self.commanded.step(self.period), self.halted_by().is_some());
         let Some(walker) = &mut self.walker else { return };
-        let mut lean = self.aim.as_ref().map(Aim::lean).unwrap_or_default();
+        let turn = self.lean.as_ref().map_or(Vec3::zeros(), |lean| lean.filters[2]);
+        let mut lean = PelvisOffset { turn, ..PelvisOffset::default() };
         if let Some(look) = &mut self.look {
             let held = targets.look.filter(|_| self.recenter.is_turning()).map(|to| to.point);
-            lean.turn += look.lean(held, &self.cx);
+            lean.turn += look.lean(held, &mut self.upper, &self.cx);
         }
         lean.shift += self.sequencer.lean().shift;
         lean.turn += self.sequencer.lean().turn;
@@ -55,17 +59,31 @@ impl Controller {
         self.cx.body = walker.step(&self.rig, &drive, terrain, &mut self.cx.pose);
     }
 
-    pub(super) fn turn_head(&mut self, targets: &Targets) {
-        let Self { look: Some(look), aim, idle, cx, .. } = self else { return };
-        let glance = || idle.glance(&cx.body.base_to_odom, &look.viewpoint);
-        let target = targets.look.or(targets.aim).or_else(glance);
-        cx.jumps.note_attention(target);
-        let with_aim = aim.as_ref().filter(|_| target.is_some_and(|to| to.source == Source::Aim));
-        look.turn_head(target, with_aim.and_then(Aim::goal), cx);
+    /// Each behaviour gives its pose and its goals, and the solver moves the pose to meet them.
+    pub(super) fn pose_upper_body(&mut self, targets: &Targets) {
+        let Self { upper, aim, hands, idle, cx, .. } = self;
+        upper.begin(cx);
+        for hand in hands.iter_mut().flatten() {
+            hand.step(&self.correction.plan_to_odom, cx, &mut upper.wishes);
+        }
+        aim.iter_mut().for_each(|aim| aim.step(targets.aim, hands, cx, &mut upper.wishes));
+        if let Some(look) = &mut self.look {
+            let glance = || idle.glance(&cx.body.base_to_odom, &look.viewpoint);
+            look.step(targets.look.or(targets.aim).or_else(glance), cx, &mut upper.wishes);
+        }
+        upper.pose(&self.rig, cx);
+        if let Some((lean, aim)) = self.lean.as_mut().zip(aim.as_ref()) {
+            lean.step(aim.role(), upper, cx);
+        }
     }
 
     pub(super) fn limit(&mut self) {
-        let leg_clipped = self.limiter.step(&self.rig, &self.cx.pose.positions, &mut self.frame);
+        let keeps = self.stop.upper_body.is_free() && self.approach.hold.is_free();
+        let state = [keeps, self.stop.is_latched];
+        let Self { rig, cx, limiter, frame, .. } = self;
+        let leg_clipped = self.upper.command(rig, cx, state, limiter, frame);
+        let Frame { positions, velocities, .. } = &mut self.frame;
+        self.rig.drive_actuators(positions, velocities, self.period as f64 * 1e-9);
         let sole_missed = self.walker.as_ref().is_some_and(|walker| walker.status().sole_missed);
         self.frame.status.leg_clips += u64::from(leg_clipped || sole_missed);
     }
@@ -89,10 +107,13 @@ impl Controller {
         frame.root_to_odom = root;
         frame.root_velocity = (root.translation.vector - before.translation.vector) * rate;
         frame.root_angular_velocity = (root.rotation / before.rotation).scaled_axis() * rate;
-        let looking = self.look.as_ref().zip(targets.look.or(targets.aim));
+        let report = |role, target: Option<Vec3>| self.upper.report(role, target?, &base);
+        let hand = |side: usize| report(HAND + side, self.hands[side].as_ref()?.target);
         frame.status = Status {
-            look: looking.map(|(look, to)| look.tracker.report(to.point, &base, &frame.positions)),
-            aim: self.aim.as_ref().and_then(|aim| aim.tracking(&base, &frame.positions)),
+            look: report(LOOK, targets.look.or(targets.aim).map(|to| to.point)),
+            aim: self.aim.as_ref().and_then(|aim| report(aim.role(), aim.target)),
+            hands: [LEFT, RIGHT].map(hand),
+            nearest_pair: self.upper.held_back_by(),
             aim_pose: self.aim.as_ref().and_then(Aim::active_pose),
             recentering: self.recenter.is_turning(),
             performing: self.sequencer.is_busy(),

@@ -94,6 +94,7 @@ impl Controller {
         }
         rig.follow_mimics(&mut frame.positions);
         frame.velocities.fill(0.0);
+        rig.drive_actuators(&mut frame.positions, &mut frame.velocities, 1.0);
         approach.hold.grip(&frame.positions, &frame.velocities);
         if !self.stop.is_latched {
             approach.release();
@@ -101,6 +102,7 @@ impl Controller {
         self.limiter.rest_at(&frame.positions);
         frame.base_to_odom = approach.base_at(rig, &frame.positions);
         frame.root_to_odom = frame.base_to_odom * rig.link_to_base(rig.root, &frame.positions);
+        self.upper.start_from(frame);
     }
 
     /// Takes the approach a tick on, if one is under way. The behaviours wait for its end.

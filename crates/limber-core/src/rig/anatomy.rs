@@ -77,6 +77,8 @@ pub struct Arm {
     pub elbow: Option<JointId>,
     /// Along the forearm, from the hand.
     pub pointer: Ray,
+    /// What goes to a hand target, along the fingers. Unlike the pointer, it turns with the wrist.
+    pub hand: Ray,
 }
 
 #[derive(Debug, Clone)]

@@ -8,7 +8,7 @@ use super::limits::Resolved;
 use super::options::{RayEntry, RigOptions};
 use super::volume::Volume;
 use super::*;
-use crate::error::{Error, find_name};
+use crate::error::{Error, find_name, within};
 use crate::math::{Iso, Quat, Vec3, iso, transform_point};
 
 /// The built-in humanoid's measures, in metres, against which [`Anatomy::scale`] is taken.
@@ -170,7 +170,7 @@ impl Builder<'_> {
         } else {
             (None, "the eyes".into())
         };
-        let arms = [LEFT, RIGHT].map(|side| self.arm(side));
+        let arms = [self.arm(LEFT)?, self.arm(RIGHT)?];
         let pointer = arms.iter().rev().flatten().next().map(|arm| arm.pointer);
         Ok(Anatomy {
             aim: self.given_ray(&options.aim_ray)?.or(pointer),
@@ -220,12 +220,30 @@ impl Builder<'_> {
         Ok(Some(Ray { link, origin: entry.origin.0, direction: entry.direction.0 }))
     }
 
-    fn arm(&self, side: usize) -> Option<Arm> {
-        let Parts { axes, arms, elbows, .. } = self.parts;
-        let (joints, elbow) = (&arms[side], elbows[side]);
-        joints.first()?;
-        let pointer = detection::aim_pointer(self.detector.skeleton, axes, joints, elbow);
-        Some(Arm { joints: joints.clone(), elbow, pointer: self.placed(pointer) })
+    fn arm(&self, side: usize) -> Result<Option<Arm>, Error> {
+        let (Parts { axes, arms, elbows, .. }, skeleton) = (self.parts, self.detector.skeleton);
+        let (joints, elbow, hands) = (&arms[side], elbows[side], &self.detector.options.hands);
+        let Some(&wrist) = joints.last() else { return Ok(None) };
+        let pointer = detection::aim_pointer(skeleton, axes, joints, elbow);
+        let to_root = skeleton.links_to_root[pointer.link];
+        let (palm, along) =
+            (transform_point(&to_root, &pointer.origin), to_root * pointer.direction);
+        let mut hand = detection::on_link(skeleton, skeleton.link(wrist), palm, along);
+        if let Some(given) = [&hands.left, &hands.right][side] {
+            let names = skeleton.description.links.iter().map(|link| &*link.name);
+            let link = find_name("link", &given.link, names)?;
+            if !skeleton.lineage(skeleton.link_bodies[link]).contains(&joints[0]) {
+                let why = format!("`{}` is not on that arm; name one of its links", given.link);
+                return Err(Error::about(&given.link, why));
+            }
+            let [x, y, z] = given.origin.map(|value| within("origin", value, -10.0..=10.0));
+            hand = Ray {
+                origin: Vec3::new(x?, y?, z?),
+                ..detection::on_link(skeleton, link, palm, along)
+            };
+        }
+        let [pointer, hand] = [pointer, hand].map(|ray| self.placed(ray));
+        Ok(Some(Arm { joints: joints.clone(), elbow, pointer, hand }))
     }
 
     fn legs(&mut self, meshes: Meshes) -> Option<[Leg; 2]> {

@@ -43,6 +43,7 @@ pub struct RigOptions {
     pub rest: BTreeMap<String, Number>,
     pub aim: AimSettings,
     pub look: LookSettings,
+    pub hands: HandSettings,
     pub recenter: RecenterSettings,
     pub hits: HitSettings,
     pub idle: IdleSettings,
@@ -66,12 +67,14 @@ impl RigOptions {
     }
 
     pub(super) fn settings(&self) -> Settings {
-        let Self { aim, look, recenter, hits, idle, gait, terrain, actuators, servos, .. } =
-            self.clone();
+        let Self {
+            aim, look, hands, recenter, hits, idle, gait, terrain, actuators, servos, ..
+        } = self.clone();
         let (collisions, obstacles) = (self.collisions.clone(), self.obstacles.clone());
         Settings {
             aim,
             look,
+            hands,
             recenter,
             hits,
             idle,

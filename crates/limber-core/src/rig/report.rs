@@ -99,6 +99,7 @@ pub struct ArmReport<'a> {
     pub joints: Vec<&'a str>,
     pub elbow: Option<&'a str>,
     pub ray: RayReport<'a>,
+    pub hand: RayReport<'a>,
 }
 
 /// The gaze runs from the mean of the rays' origins along the mean of their directions.
@@ -156,6 +157,7 @@ impl Rig {
             joints: names(&arm.joints),
             elbow: arm.elbow.map(name),
             ray: ray(&arm.pointer),
+            hand: ray(&arm.hand),
         };
         let eye = |eye: &super::Eye| EyeReport { joints: names(&eye.joints), ray: ray(&eye.sight) };
         let lid = |lid: &super::Lid| LidReport { joint: name(lid.joint), closed: lid.closed };

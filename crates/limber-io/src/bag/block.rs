@@ -16,6 +16,7 @@ pub struct Channel {
     pub encoding: String,
     /// A publisher offered its last message to late joiners.
     pub is_latched: bool,
+    pub controller: Option<u32>,
 }
 
 /// A chunk, or a run of messages.

@@ -75,10 +75,15 @@ fn schema(mut fields: Fields) -> Option<Record> {
 fn channel(mut fields: Fields) -> Option<Record> {
     let (id, schema) = (fields.number::<2>()?, fields.number::<2>()?);
     let (topic, encoding, mut metadata) = (fields.text()?, fields.text()?, fields.nested()?);
-    let mut pairs = std::iter::from_fn(|| metadata.nested().zip(metadata.nested()));
-    let qos = pairs.find(|(key, _)| key.0 == b"offered_qos_profiles");
-    let is_latched = qos.is_some_and(|(_, value)| is_latched(&String::from_utf8_lossy(value.0)));
-    let channel = Channel { topic, type_name: String::new(), encoding, is_latched };
+    let mut channel =
+        Channel { topic, type_name: String::new(), encoding, is_latched: false, controller: None };
+    while let Some((key, value)) = metadata.nested().zip(metadata.nested()) {
+        match (&*String::from_utf8_lossy(key.0), String::from_utf8_lossy(value.0)) {
+            ("offered_qos_profiles", qos) => channel.is_latched = is_latched(&qos),
+            (super::CONTROLLER_KEY, revision) => channel.controller = revision.parse().ok(),
+            _ => {}
+        }
+    }
     Some(Record::Channel { id, schema, channel })
 }
 

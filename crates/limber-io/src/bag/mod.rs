@@ -31,3 +31,6 @@ fn ros1_advice(what: &str, source: &Path) -> String {
         source.display()
     )
 }
+
+/// In the metadata of a channel that limber wrote: the [revision](limber_core::REVISION) of its controller.
+pub const CONTROLLER_KEY: &str = "limber_controller";

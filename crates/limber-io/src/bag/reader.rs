@@ -26,6 +26,8 @@ pub struct BagTopic {
     pub count: u64,
     /// A publisher offered its last message to late joiners.
     pub is_latched: bool,
+    /// The [revision](limber_core::REVISION) of the controller that wrote it, where the bag says.
+    pub controller: Option<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -63,10 +65,18 @@ impl Bag {
             for (id, channel) in &contents.channels {
                 let topic = topics.entry(key(channel)).or_insert_with_key(|key| {
                     let [name, type_name, encoding] = key.clone();
-                    BagTopic { name, type_name, encoding, count: 0, is_latched: false }
+                    BagTopic {
+                        name,
+                        type_name,
+                        encoding,
+                        count: 0,
+                        is_latched: false,
+                        controller: None,
+                    }
                 });
                 topic.count = topic.count.saturating_add(*contents.counts.get(id).unwrap_or(&0));
                 topic.is_latched |= channel.is_latched;
+                topic.controller = topic.controller.or(channel.controller);
             }
         }
         let topics: Vec<_> = topics.into_values().map(Arc::new).collect();

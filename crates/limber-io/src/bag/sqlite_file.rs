@@ -141,6 +141,7 @@ fn channels(connection: &Connection) -> Result<Contents, Fault> {
             type_name: row.get("type")?,
             encoding: row.get("serialization_format").unwrap_or_else(|_| "cdr".into()),
             is_latched: row.get("offered_qos_profiles").is_ok_and(|qos: String| is_latched(&qos)),
+            controller: None,
         };
         contents.channels.insert(row.get::<_, i64>("id")? as u64, channel);
     }

@@ -47,12 +47,21 @@ impl<'a> Generator<'a> {
     /// body's `pivot`, held out.
     pub fn pose(&self, yaw: f64, pitch: f64, pivot: &Vec3) -> (Vec<(JointId, [f64; 2])>, f64) {
         let out = self.solve(yaw, pitch);
-        let mut drawn_in = out.clone();
-        let cost = |at: &[f64]| self.arm_cost(at, &heading(yaw, pitch), DRAWN_IN_SAG);
-        minimise(self.rig, &self.limb, ARM_RANGE, &mut drawn_in, cost);
+        let drawn_in = self.draw_in(out.clone(), &heading(yaw, pitch));
         let arm = independent_joints(self.rig, self.arm.iter().flat_map(|arm| arm.joints.clone()));
         let joints = self.spine.iter().chain(&arm).map(|&id| (id, [out[id], drawn_in[id]]));
         (joints.collect(), (ray_origin(self.rig, self.ray, &out) - pivot).norm())
+    }
+
+    /// Every joint, with the upper arm down and the forearm ahead.
+    pub fn drawn_in(&self) -> Vec<f64> {
+        self.draw_in(self.forward.clone(), &Quat::identity())
+    }
+
+    fn draw_in(&self, mut positions: Vec<f64>, aim: &Quat) -> Vec<f64> {
+        let cost = |at: &[f64]| self.arm_cost(at, aim, DRAWN_IN_SAG);
+        minimise(self.rig, &self.limb, ARM_RANGE, &mut positions, cost);
+        positions
     }
 
     fn solve(&self, yaw: f64, pitch: f64) -> Vec<f64> {

@@ -1,166 +1,160 @@
-//! Aim: a blend of static poses, then IK that puts the aiming axis through the target.
+//! Aim: a blend of static poses, and a task that puts the aiming axis through the target.
 
 mod generate;
+mod lean;
 mod poses;
 
-use super::body::{Body, Context, PelvisOffset, Pose};
-use super::inertialization::{Inertializer, Pace};
-use super::joints::{independent_joints, joint_weights, origin, weight_by_axis};
-use super::jumps::{Fixation, Jumps};
-use super::slow::SlowJoints;
-use super::tracker::{Request, Tracker, Tracking};
+pub use generate::Generator;
+pub use lean::Lean;
+
+use super::body::{Body, Context};
+use super::hands::{self, Hand};
+use super::joints::{origin, ray_origin, weight_by_axis};
+use super::jumps::{Fixation, Source};
+use super::upper::{AIM, GRIP, Role, Roster, Wishes, goal_at};
 use crate::error::{Error, under, within};
-use crate::ik::{RayChain, turning_axis};
-use crate::math::{Iso, Quat, Vec3, lerp, transform_point, yaw_rotation};
-use crate::rig::{Arm, BASE, JointId, Ray, Rig};
-use generate::Generator;
+use crate::ik::{Task, links_between};
+use crate::math::{Iso, Vec3, transform_point, yaw_rotation};
+use crate::rig::settings::{AimArm, AimSettings};
+use crate::rig::{Arm, BASE, JointId, LEFT, RIGHT, Ray, Rig};
 use poses::Poses;
 
-const PACE: Pace = Pace { least_time: 0.35, time_per_unit: 0.2, velocity: 4.0, acceleration: 80.0 };
-/// The most that the pelvis is asked to roll, pitch and turn, in radians.
-const MOST_LEAN: [f64; 3] = [0.08, 0.15, 0.3];
-/// Seconds, for each of the three filters that smooth the lean.
-const LEAN_TIME: f64 = 0.08;
+/// Metres at scale 1, from the aiming hand to the other on a prop: ahead, towards the middle, and up.
+const GRIP_OFFSET: [f64; 3] = [0.13, 0.05, -0.03];
 
 pub struct Aim {
-    poses: Poses,
-    tracker: Tracker,
-    slow: SlowJoints,
-    inertializer: Inertializer,
+    /// By side.
+    poses: [Option<Poses>; 2],
+    /// The side that has the rig's own aiming axis, and so holds the prop.
+    main: usize,
+    /// In the frame of that axis's link: where the other hand holds the prop.
+    grip: Option<Vec3>,
+    pub arm: AimArm,
+    /// As it was on the last tick.
+    last_arm: AimArm,
+    pub weight: f64,
     /// In the base frame: where directions and the least distance are measured from.
     pub pivot: Vec3,
     min_distance: f64,
-    weight: f64,
     /// In `odom`, after being pushed out.
-    target: Option<Vec3>,
-    /// The pose that it is heading for, before easing.
-    goal: Vec<f64>,
-    lean: Option<Lean>,
-}
-
-/// On a walker with no spine, the pelvis takes up what the arm cannot.
-struct Lean {
-    /// Solves as if the pelvis stood square, so that leaning never costs a target that was in reach.
-    scout: Tracker,
-    /// The target, delayed by about the lean's own delay. The scout looks as far ahead of it.
-    trail: Vec3,
-    wanted: Vec3,
-    filters: [Vec3; 3],
+    pub target: Option<Vec3>,
 }
 
 impl Aim {
     /// `None` for a rig with nothing to aim with.
-    pub fn new(rig: &Rig, period: f64) -> Result<Option<Self>, Error> {
-        let Some(ray) = rig.anatomy.aim else { return Ok(None) };
-        let settings = &rig.settings.aim;
-        let chain = RayChain::new(rig, BASE, &[ray])?;
-        let arm = aiming_arm(rig, &chain);
-        let pivot = pivot(rig, &ray);
-        let poses = Poses::new(&Generator::new(rig, &ray, arm), &pivot, period)?;
-        let joint_weights =
-            joint_weights(rig, &chain, &settings.joint_weights, |id| weight(rig, arm, id))
-                .map_err(under("joint_weights"))?;
-        let joints =
-            independent_joints(rig, chain.joints().map(|(joint, _)| joint).chain(poses.joints()));
-        let pace = PACE.faster(within("speed", settings.speed, 0.05..=20.0)?);
+    pub fn new(rig: &Rig, roster: &mut Roster, period: f64) -> Result<Option<Self>, Error> {
+        let Some(own) = rig.anatomy.aim else { return Ok(None) };
+        let (settings, pivot) = (&rig.settings.aim, pivot(rig, &own));
+        let links = links_between(rig, BASE, own.link);
+        let carries =
+            |arm: &&Arm| arm.joints.iter().any(|&id| links.contains(&rig.joints[id].link));
+        let mut arms = rig.anatomy.arms.each_ref().map(Option::as_ref);
+        let main = if arms[LEFT].filter(carries).is_some() { LEFT } else { RIGHT };
+        arms[main] = arms[main].filter(carries);
+        let mut rays = arms.map(|arm| arm.map(|arm| arm.pointer));
+        rays[main] = Some(own);
+
+        let sites = rays.map(|ray| ray.map(|ray| roster.tree.site_along(rig, &ray)));
+        let all: Vec<_> = sites.into_iter().flatten().collect();
+        let weights = (roster
+            .weights(rig, &all, &settings.joint_weights, |id| weight(rig, arms, id)))
+        .map_err(under("joint_weights"))?;
+        let (mut poses, mut grip) = ([None, None], None);
+        for side in [LEFT, RIGHT] {
+            let Some((ray, site)) = rays[side].zip(sites[side]) else { continue };
+            roster.enter(rig, AIM + side, Task::Ray(vec![site]), &weights);
+            let generator = Generator::new(rig, &ray, arms[side]);
+            // Listed poses are for the arm that the rig file chooses.
+            let is_listed = side == aiming_side(settings.arm, main, rays.map(|ray| ray.is_some()));
+            let listed = if is_listed { &settings.poses } else { &AimSettings::default().poses };
+            poses[side] = Some(Poses::new(&generator, listed, &pivot, period)?);
+            if let Some(other) = arms[1 - side].filter(|_| side == main && arms[side].is_some()) {
+                let ends = [
+                    roster.tree.site_along(rig, &other.hand),
+                    roster.tree.site(rig, ray.link, Iso::identity()),
+                ];
+                let weights = hands::weights(rig, roster, &ends, 0.01)?;
+                let weights = weights.map_with_location(|dof, _, it| {
+                    if roster.spine >> dof & 1 == 1 { 0.0 } else { 0.15 * it }
+                });
+                roster.enter(rig, GRIP, Roster::point(rig, ends[0], Some(ends[1])), &weights);
+                grip = Some(
+                    settings.grip.map_or_else(|| default_grip(&generator, &ray, side), Vec3::from),
+                );
+            }
+        }
+        for value in grip.iter().flatten() {
+            within("grip", *value, -10.0..=10.0)?;
+        }
         let min_distance = settings.min_distance.unwrap_or(0.5 * rig.anatomy.scale);
-        let tracker = Tracker::new(chain, joint_weights, period);
-        let slow = SlowJoints::new(rig, &joints, &tracker);
-        let leans = rig.anatomy.legs.is_some() && rig.anatomy.spine.is_empty();
-        let (trail, wanted, filters) = Default::default();
         Ok(Some(Self {
             poses,
-            lean: leans.then(|| Lean { scout: tracker.clone(), trail, wanted, filters }),
-            tracker,
-            inertializer: Inertializer::of_joints(rig, pace, period, &slow.quick),
-            slow,
+            main,
+            grip,
+            arm: settings.arm,
+            last_arm: settings.arm,
+            weight: 1.0,
             pivot,
             min_distance: within("min_distance", min_distance, 0.0..=1e3)?,
-            weight: 1.0,
             target: None,
-            goal: rig.rest.clone(),
         }))
     }
 
-    pub fn set_weight(&mut self, weight: f64, jumps: &mut Jumps) {
-        jumps.aim_weight |= weight != std::mem::replace(&mut self.weight, weight);
-    }
-
-    /// The pose that it is heading for, while it aims.
-    pub fn goal(&self) -> Option<&[f64]> {
-        self.active_pose().map(|_| &self.goal[..])
+    /// Of the arm that aims.
+    pub fn role(&self) -> Role {
+        AIM + aiming_side(self.arm, self.main, self.poses.each_ref().map(Option::is_some))
     }
 
     pub fn active_pose(&self) -> Option<usize> {
-        self.poses.active
+        self.poses[self.role() - AIM].as_ref()?.active
     }
 
-    pub fn lean(&self) -> PelvisOffset {
-        let turn = self.lean.as_ref().map_or(Vec3::zeros(), |lean| lean.filters[2]);
-        PelvisOffset { turn, ..PelvisOffset::default() }
-    }
-
-    /// Owns the joints that it moves.
-    pub fn step(&mut self, fixation: Option<Fixation>, cx: &mut Context) {
+    /// Owns the joints that its poses name.
+    pub fn step(
+        &mut self,
+        fixation: Option<Fixation>,
+        hands: &[Option<Hand>; 2],
+        cx: &mut Context,
+        wishes: &mut Wishes,
+    ) {
         self.target = fixation.map(|fixation| self.pushed_out(&fixation.point, &cx.body));
-        self.goal.copy_from_slice(&cx.pose.positions);
-        let switched = match self.target.filter(|_| self.weight > 0.0) {
-            Some(target) => {
-                let switched = self.solve(&target, cx);
-                for (goal, free) in self.goal.iter_mut().zip(&cx.pose.positions) {
-                    *goal = if self.weight < 1.0 { lerp(*free, *goal, self.weight) } else { *goal };
-                }
-                switched || cx.jumps.aim_weight
-            }
-            None => self.release(),
-        };
-        let Context { mask, jumps, pose: Pose { positions, .. }, .. } = cx;
-        jumps.arms = self.slow.step(&self.tracker, self.weight, switched, &mut self.goal);
-        positions.copy_from_slice(&self.goal);
-        if let Some(lean) = &mut self.lean {
-            lean.smooth(self.weight);
+        let (role, target) = (self.role(), self.target.filter(|_| self.weight > 0.0));
+        let anew = cx.jumps.of_target(Source::Aim)
+            | cx.jumps.waist
+            | (std::mem::replace(&mut self.last_arm, self.arm) != self.arm);
+        let side = role - AIM;
+        for (index, poses) in self.poses.iter_mut().enumerate() {
+            poses
+                .iter_mut()
+                .filter(|_| index != side || target.is_none())
+                .for_each(|it| it.active = None);
         }
-        self.inertializer.step(positions, jumps.arms, |joint| mask.is_owned(joint));
-    }
+        let Some((target, poses)) = target.zip(self.poses[side].as_mut()) else { return };
+        // A hand with a target of its own lets go of the prop.
+        let other = hands[1 - side]
+            .as_ref()
+            .filter(|hand| self.arm == AimArm::Both && hand.target.is_none());
+        let grip = self.grip.zip(other);
 
-    /// Returns whether the solution is a new one.
-    fn solve(&mut self, target: &Vec3, cx: &mut Context) -> bool {
-        let Context { body, mask, jumps, pose: Pose { positions: posed, .. }, .. } = cx;
-        let (was_aiming, anew) = (self.active_pose().is_some(), jumps.restart_aim());
+        let (body, posture) = (cx.body, &mut wishes.posture);
         let from_pivot = target - transform_point(&body.base_to_odom, &self.pivot);
         let heading = body.heading + body.waist.map_or(0.0, |waist| waist.yaw);
-        self.poses.step(&(yaw_rotation(-heading) * from_pivot), anew);
-        self.poses.blend(&mut self.goal);
-        for joint in self.poses.joints() {
+        wishes.jumped |= u8::from(anew || poses.active.is_none()) * (1 << role | 1 << GRIP);
+        poses.step(&(yaw_rotation(-heading) * from_pivot), anew, grip.is_some());
+        poses.blend(posture);
+        for joint in poses.joints() {
             if let Some(waist) = body.waist.filter(|waist| waist.joint == joint) {
-                self.goal[joint] += waist.offset;
+                posture[joint] += waist.offset;
             }
-            self.goal[joint] += (posed[joint] - self.goal[joint]) * (1.0 - mask.free(joint));
+            posture[joint] +=
+                (cx.pose.positions[joint] - posture[joint]) * (1.0 - cx.mask.free(joint));
+            cx.mask.own(joint, self.weight);
         }
-        let target = body.base_to_odom.inverse_transform_point(&(*target).into()).coords;
-        let request = self.tracker.request(target, &self.goal, mask);
-        if let Some(lean) = &mut self.lean {
-            lean.plan(request, anew || !was_aiming, body);
+        (wishes.goals[role], wishes.weights[role]) = (Some(goal_at(&target, cx)), self.weight);
+        if let Some((grip, hand)) = grip {
+            (wishes.goals[GRIP], wishes.weights[GRIP]) = (Some(grip.into()), self.weight);
+            hand.take_pose(cx, wishes, self.weight);
         }
-        let (solution, switched) = self.tracker.step(request, anew);
-        self.poses.joints().for_each(|joint| mask.own(joint));
-        for (index, dof) in self.tracker.chain.dofs().iter().enumerate() {
-            if self.tracker.joint_weights[index] > 0.0 {
-                self.goal[dof.joint] = solution[index];
-                mask.own(dof.joint);
-            }
-        }
-        switched
-    }
-
-    /// Returns whether it was aiming.
-    fn release(&mut self) -> bool {
-        self.tracker.release();
-        if let Some(lean) = &mut self.lean {
-            lean.scout.release();
-            lean.wanted = Vec3::zeros();
-        }
-        self.poses.active.take().is_some()
     }
 
     fn pushed_out(&self, target: &Vec3, body: &Body) -> Vec3 {
@@ -171,61 +165,40 @@ impl Aim {
         let ahead = || yaw_rotation(body.heading) * Vec3::x();
         pivot + (target - pivot).try_normalize(1e-6).unwrap_or_else(ahead) * self.min_distance
     }
+}
 
-    /// The aiming axis at `positions` against its target.
-    pub fn tracking(&self, base_to_odom: &Iso, positions: &[f64]) -> Option<Tracking> {
-        Some(self.tracker.report(self.target?, base_to_odom, positions))
+/// The one that is asked for, if the robot `has` it.
+fn aiming_side(arm: AimArm, main: usize, has: [bool; 2]) -> usize {
+    match arm {
+        AimArm::Left if has[LEFT] => LEFT,
+        AimArm::Right if has[RIGHT] => RIGHT,
+        _ => main,
     }
 }
 
-impl Lean {
-    fn plan(&mut self, mut request: Request, anew: bool, body: &Body) {
-        let period = self.scout.period;
-        let base_to_body = yaw_rotation(-body.heading) * body.base_to_odom.rotation;
-        let square_to_body = Quat::from_scaled_axis(-body.lean.turn) * base_to_body;
-        request.target = square_to_body.inverse() * (base_to_body * request.target);
-        let gap = request.target - self.trail;
-        let share = if anew || gap.amax() < 1e-6 { 1.0 } else { period / (3.0 * LEAN_TIME) };
-        self.trail += gap * share.min(1.0);
-        request.target += (request.target - self.trail) * 1.5;
-        let (solution, _) = self.scout.step(request, anew);
-        self.wanted = Vec3::zeros();
-        if self.scout.out_of_reach() {
-            let line = self.scout.chain.line(&solution);
-            let axis = turning_axis(&line.direction, &(request.target - line.origin).normalize());
-            // A little more than the miss, so that the arm comes off its limits.
-            let turn = square_to_body * axis * (1.3 * line.error(&request.target));
-            self.wanted = turn / turn.component_div(&Vec3::from(MOST_LEAN)).norm().max(1.0);
-        }
-    }
-
-    fn smooth(&mut self, weight: f64) {
-        let (mut input, share) = (self.wanted * weight, (self.scout.period / LEAN_TIME).min(1.0));
-        for filter in &mut self.filters {
-            let gap = input - *filter;
-            *filter = if gap.amax() < 1e-9 { input } else { *filter + gap * share };
-            input = *filter;
-        }
-    }
-}
-
-fn aiming_arm<'a>(rig: &'a Rig, chain: &RayChain) -> Option<&'a Arm> {
-    let mut arms = rig.anatomy.arms.iter().flatten();
-    arms.find(|arm| chain.joints().any(|(joint, _)| arm.joints.contains(&joint)))
+fn default_grip(generator: &Generator, ray: &Ray, side: usize) -> Vec3 {
+    let (rig, pose) = (generator.rig, generator.drawn_in());
+    let inwards = Vec3::new(1.0, if side == LEFT { -1.0 } else { 1.0 }, 1.0);
+    let offset = Vec3::from(GRIP_OFFSET).component_mul(&inwards) * rig.anatomy.scale;
+    transform_point(
+        &rig.link_to_base(ray.link, &pose).inverse(),
+        &(ray_origin(rig, ray, &pose) + offset),
+    )
 }
 
 /// The spine leads. Of the arm, the shoulder helps most and the wrist least.
-fn weight(rig: &Rig, arm: Option<&Arm>, joint: JointId) -> f64 {
+fn weight(rig: &Rig, arms: [Option<&Arm>; 2], joint: JointId) -> f64 {
     if rig.anatomy.spine.contains(&joint) {
         return weight_by_axis(rig, joint, [0.15, 0.3, 1.0]);
     }
-    let Some(arm) = arm else { return weight_by_axis(rig, joint, [0.3, 1.0, 1.0]) };
+    let Some(arm) = arms.into_iter().flatten().find(|arm| arm.joints.contains(&joint)) else {
+        return weight_by_axis(rig, joint, [0.3, 1.0, 1.0]);
+    };
     let place = |joint| arm.joints.iter().position(|&id| id == joint);
     match (place(joint), arm.elbow.and_then(place)) {
         (Some(place), Some(elbow)) if place == elbow => 0.05,
         (Some(place), Some(elbow)) if place > elbow => 0.01,
-        (Some(_), _) => 0.12,
-        (None, _) => 0.01,
+        _ => 0.12,
     }
 }
 

@@ -35,16 +35,20 @@ struct AimPose {
 }
 
 impl Poses {
-    pub fn new(generator: &Generator, pivot: &Vec3, period: f64) -> Result<Self, Error> {
+    pub fn new(
+        generator: &Generator,
+        listed: &[AimPoseSettings],
+        pivot: &Vec3,
+        period: f64,
+    ) -> Result<Self, Error> {
         let (rig, settings) = (generator.rig, &generator.rig.settings.aim);
-        if settings.poses.is_empty() {
+        if listed.is_empty() {
             return Err("`poses` is empty; list at least one, or leave the key out".into());
         }
         let pose = |(index, pose)| {
             AimPose::new(pose, generator, pivot).map_err(under(format!("poses[{index}]")))
         };
-        let poses: Vec<_> =
-            settings.poses.iter().enumerate().map(pose).collect::<Result<_, _>>()?;
+        let poses: Vec<_> = listed.iter().enumerate().map(pose).collect::<Result<_, _>>()?;
         let is_named = |&joint: &JointId| poses.iter().any(|pose| pose.positions[joint].is_some());
         Ok(Self {
             joints: independent_joints(rig, (0..rig.joints.len()).filter(is_named)),
@@ -60,8 +64,8 @@ impl Poses {
     }
 
     /// `direction` runs from the pivot to the target, in the body frame.
-    /// After a jump there is no fade, as the whole move is eased.
-    pub fn step(&mut self, direction: &Vec3, anew: bool) {
+    /// After a jump there is no fade, as the whole move is eased. A prop is `held` with the arm drawn in.
+    pub fn step(&mut self, direction: &Vec3, anew: bool, held: bool) {
         let yaw = direction.y.atan2(direction.x);
         let pitch = direction.z.atan2(direction.xy().norm());
         let holds = |(index, pose): (usize, &AimPose)| {
@@ -72,7 +76,8 @@ impl Poses {
         let active = self.poses.iter().enumerate().position(holds).unwrap_or(self.poses.len() - 1);
         let fade = if anew || self.active.is_none() { 1.0 } else { self.fade };
         for (index, pose) in self.poses.iter_mut().enumerate() {
-            pose.nearness = ease(2.5 - direction.norm() / (0.6 * pose.extent).max(1e-9));
+            let nearness = ease(2.5 - direction.norm() / (0.6 * pose.extent).max(1e-9));
+            pose.nearness = if held { 1.0 } else { nearness };
             pose.weight =
                 (pose.weight + if index == active { fade } else { -fade }).clamp(0.0, 1.0);
         }
@@ -127,13 +132,18 @@ mod tests {
 
     fn poses() -> Poses {
         let rig = Rig::builtin();
-        Poses::new(&Generator::new(&rig, &rig.anatomy.aim.unwrap(), None), &Vec3::zeros(), 0.002)
-            .unwrap()
+        Poses::new(
+            &Generator::new(&rig, &rig.anatomy.aim.unwrap(), None),
+            &rig.settings.aim.poses,
+            &Vec3::zeros(),
+            0.002,
+        )
+        .unwrap()
     }
 
     fn turn_to(poses: &mut Poses, degrees: f64) -> usize {
         let (sin, cos) = degrees.to_radians().sin_cos();
-        poses.step(&Vec3::new(cos, sin, 0.0), false);
+        poses.step(&Vec3::new(cos, sin, 0.0), false, false);
         poses.active.unwrap()
     }
 

@@ -20,6 +20,11 @@ pub enum HitSide {
 }
 
 impl HitSide {
+    /// In lower case.
+    pub fn name(self) -> &'static str {
+        ["front", "left", "back", "right"][self as usize]
+    }
+
     /// The way to recoil, in the body frame.
     pub(super) fn away(self) -> Vec3 {
         match self {

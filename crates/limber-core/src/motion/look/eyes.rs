@@ -1,13 +1,12 @@
 //! The eyes: each is turned to the point from wherever the head is, so they converge on a near one and
 //! hold it while the head moves.
 
-use crate::error::Error;
-use crate::ik::{AimJob, Attempt, RayChain, Values, links_between, turning_axis};
-use crate::math::{Quat, Vec3, lerp, transform_point};
+use crate::ik::{Line, MAX_DOFS, Manner, Solver, Task, Tree, Values, links_between, turning_axis};
+use crate::math::{Iso, Quat, Vec3, lerp, transform_point};
 use crate::motion::body::Context;
 use crate::motion::inertialization::{Inertializer, Pace};
 use crate::motion::joints::independent_joints;
-use crate::rig::{BASE, JointId, LinkId, Ray, Rig};
+use crate::rig::{BASE, JointId, LinkId, Rig};
 
 /// A human saccade lasts about 25 ms plus 2 ms a degree.
 const PACE: Pace =
@@ -15,85 +14,105 @@ const PACE: Pace =
 /// Radians. Sent further from where they will end, the eyes would roll into a corner of their range.
 const WIDEST_LEAD: f64 = 1.0;
 const STEPS: usize = 6;
+/// The most eyes that are turned each by itself.
+const MOST_EYES: usize = 16;
 
 pub struct Eyes {
     /// The link that carries them all.
     head: LinkId,
-    /// With their joint weights: each eye that has a joint of its own; then all of them as one gaze.
-    chains: Vec<(Values, RayChain)>,
-    joints: Vec<JointId>,
+    solver: Solver,
+    /// With their damping: all of them as one gaze, and then each that has a joint of its own.
+    tasks: Vec<(Task, f64)>,
     inertializer: Inertializer,
-    /// By joint id: the solution, and the plan and the point in the head's frame that it is for.
-    solution: Vec<f64>,
+    /// The plan and the point in the head's frame that the solver's positions are for.
     solved_for: Option<(Values, Vec3)>,
 }
 
 impl Eyes {
-    pub fn new(rig: &Rig, period: f64, may_move: impl Fn(JointId) -> bool) -> Result<Self, Error> {
+    pub fn new(rig: &Rig, period: f64, may_move: impl Fn(JointId) -> bool) -> Self {
         let eyes = &rig.anatomy.eyes;
         let mut joints =
             independent_joints(rig, eyes.iter().flat_map(|eye| eye.joints.iter().copied()));
         joints.retain(|&joint| may_move(joint));
-        let sights: Vec<Ray> = eyes.iter().map(|eye| eye.sight).collect();
-        let on_head =
-            |sight: &Ray| links_between(rig, BASE, sight.link).contains(&rig.anatomy.head);
-        let head = if sights.iter().all(on_head) { rig.anatomy.head } else { BASE };
-        let mut chains = Vec::new();
-        if !joints.is_empty() {
-            let all = RayChain::new(rig, head, &sights)?;
-            for sight in &sights {
-                let one = RayChain::new(rig, head, &[*sight])?;
-                chains.extend((one.dofs().len() < all.dofs().len()).then_some(one));
-            }
-            chains.push(all);
-        }
-        let free: Vec<f64> = (0..rig.joints.len()).map(|id| joints.contains(&id).into()).collect();
-
-        Ok(Self {
+        joints.truncate(MAX_DOFS);
+        let on_head = |link| links_between(rig, BASE, link).contains(&rig.anatomy.head);
+        let head =
+            if eyes.iter().all(|eye| on_head(eye.sight.link)) { rig.anatomy.head } else { BASE };
+        let mut tree = Tree::new(rig, head, &joints);
+        let sites: Vec<_> = eyes.iter().map(|eye| tree.site_along(rig, &eye.sight)).collect();
+        let is_own = |site| (0..joints.len()).any(|dof| tree.joints_to(site).all(|it| it.1 != dof));
+        let own = sites.iter().filter(|site| is_own(site)).take(MOST_EYES);
+        let own: Vec<_> = own.map(|site| (Task::Ray(vec![*site]), 0.5)).collect();
+        let gaze = (!joints.is_empty()).then_some((Task::Ray(sites), 0.05));
+        Self {
             head,
-            chains: chains.into_iter().map(|chain| (chain.gather(&free), chain)).collect(),
+            solver: Solver::new(tree, joints.len()),
+            tasks: gaze.into_iter().chain(own).collect(),
             inertializer: Inertializer::of_joints(rig, PACE, period, &joints),
-            joints,
-            solution: rig.rest.clone(),
             solved_for: None,
-        })
+        }
     }
 
     /// Lets the eyes return to where the pose has them.
-    pub fn rest(&mut self, cx: &mut Context) {
-        self.inertializer.step(&mut cx.pose.positions, cx.jumps.looking, |_| false);
+    pub fn rest(&mut self, jumped: bool, cx: &mut Context) {
+        self.inertializer.step(&mut cx.pose.positions, jumped, |_| false);
     }
 
     /// `point` is in the base frame, and `plan` is the pose that the body is heading for.
-    pub fn step(&mut self, rig: &Rig, point: &Vec3, plan: &[f64], weight: f64, cx: &mut Context) {
+    pub fn step(
+        &mut self,
+        rig: &Rig,
+        point: &Vec3,
+        plan: &[f64],
+        (weight, jumped): (f64, bool),
+        cx: &mut Context,
+    ) {
         let positions = &mut cx.pose.positions;
-        let Some((_, gaze)) = self.chains.last() else { return };
+        if self.tasks.is_empty() {
+            return;
+        }
         rig.follow_mimics(positions);
         let point = transform_point(&rig.link_to_base(self.head, positions).inverse(), point);
-        let request = (gaze.gather(plan), point);
+        let request = (self.solver.tree.gather(plan), point);
         if self.solved_for.replace(request) != Some(request) {
-            let point = within_lead(gaze, &request.0, &point);
-            self.solution.copy_from_slice(plan);
-            for (joint_weights, chain) in &self.chains {
-                let mut attempt = Attempt::new(chain.gather(&self.solution));
-                AimJob { chain, target: point, joint_weights, damping: 0.05 }
-                    .run(&mut attempt, STEPS);
-                chain.scatter(&attempt.positions, &mut self.solution);
+            self.solve(request, positions);
+        }
+        for (dof, solved) in self.solver.tree.dofs.iter().zip(&self.solver.positions) {
+            positions[dof.joint] = lerp(positions[dof.joint], *solved, weight);
+        }
+        self.inertializer.step(positions, jumped, |_| true);
+    }
+
+    fn solve(&mut self, (planned, point): (Values, Vec3), given: &[f64]) {
+        let (solver, mut goal) = (&mut self.solver, None);
+        solver.positions = planned;
+        for _ in 0..STEPS {
+            let last = solver.positions;
+            solver.place(&last, given, &Iso::identity());
+            let goal = goal.get_or_insert_with(|| {
+                within_lead(&self.tasks[0].0.line(&solver.tree), &point).into()
+            });
+            for dof in 0..solver.tree.dofs.len() {
+                let limits = solver.tree.dofs[dof].limits;
+                solver.want(dof, 0.0, 1.0, [-0.5, 0.5].map(|way| limits.clamp(last[dof] + way)));
+            }
+            for (task, damping) in &self.tasks {
+                solver.add((task, goal, Manner::Exact), !0, |_| *damping);
+            }
+            solver.positions = solver.solve(0.0);
+            if (solver.positions - last).amax() < 1e-5 {
+                break;
             }
         }
-        for &joint in &self.joints {
-            positions[joint] = lerp(positions[joint], self.solution[joint], weight);
-        }
-        self.inertializer.step(positions, cx.jumps.restart_eyes(), |_| true);
     }
 }
 
-fn within_lead(gaze: &RayChain, planned: &Values, point: &Vec3) -> Vec3 {
-    let line = gaze.line(planned);
-    if line.error(point) <= WIDEST_LEAD {
+fn within_lead(planned: &Line, point: &Vec3) -> Vec3 {
+    if planned.error(point) <= WIDEST_LEAD {
         return *point;
     }
-    let to_point = point - line.origin;
-    let axis = turning_axis(&line.direction, &to_point.normalize());
-    line.origin + Quat::from_scaled_axis(axis * WIDEST_LEAD) * line.direction * to_point.norm()
+    let to_point = point - planned.origin;
+    let axis = turning_axis(&planned.direction, &to_point.normalize());
+    planned.origin
+        + Quat::from_scaled_axis(axis * WIDEST_LEAD) * planned.direction * to_point.norm()
 }

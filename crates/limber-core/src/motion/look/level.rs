@@ -3,8 +3,8 @@
 //! Stepping bobs and rocks the pelvis, and such a robot has no joint to take that out. So the pelvis is
 //! asked to tip by as much as the gaze was too high or too low on the last tick.
 
+use crate::ik::Line;
 use crate::math::{Vec3, yaw_rotation};
-use crate::motion::tracker::Tracking;
 
 /// Radians a second: the natural frequency of the correction, and of its fading afterwards.
 const HOLDING: f64 = 60.0;
@@ -24,13 +24,15 @@ pub struct Level {
 }
 
 impl Level {
-    /// `gaze` is `None` unless the body is turning. Returns a rotation vector in the body frame.
-    pub fn step(&mut self, gaze: Option<Tracking>, heading: f64, period: f64) -> Vec3 {
-        let gaze = gaze.filter(|gaze| gaze.error < if self.holding { MOST } else { ON_TARGET });
+    /// `gaze`, with its target, is `None` unless the body is turning. Returns a rotation vector in the body frame.
+    pub fn step(&mut self, gaze: Option<(Line, Vec3)>, heading: f64, period: f64) -> Vec3 {
+        let gaze = gaze.filter(|(line, target)| {
+            line.error(target) < if self.holding { MOST } else { ON_TARGET }
+        });
         self.holding = gaze.is_some();
         self.tip += self.rate * period;
         let (miss, frequency) = match gaze {
-            Some(Tracking { target, origin, direction, .. }) => {
+            Some((Line { origin, direction }, target)) => {
                 let elevation = |way: Vec3| way.z.atan2(way.xy().norm());
                 self.axis = yaw_rotation(-heading) * direction.cross(&Vec3::z());
                 (elevation(target - origin) - elevation(direction), HOLDING)

@@ -22,7 +22,7 @@ pub use face::face;
 pub use facing::{ASKEW, Axes};
 pub use leg::knee;
 pub use limbs::Chain;
-pub use rays::{aim_pointer, gaze, sight};
+pub use rays::{aim_pointer, gaze, on_link, sight};
 pub use shapes::extent;
 pub use skeleton::Skeleton;
 pub use sole::{Sole, measure as measure_sole};

@@ -18,6 +18,7 @@ pub use upper::*;
 pub struct Settings {
     pub aim: AimSettings,
     pub look: LookSettings,
+    pub hands: HandSettings,
     pub recenter: RecenterSettings,
     pub hits: HitSettings,
     pub idle: IdleSettings,

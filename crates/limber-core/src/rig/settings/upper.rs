@@ -39,6 +39,10 @@ pub struct Keyframe {
 #[derive(Debug, Clone, PartialEq, SmartDefault, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AimSettings {
+    pub arm: AimArm,
+    /// Where the other hand holds a prop, in the frame of the aiming axis's link. Unset, it is just ahead
+    /// of the aiming hand.
+    pub grip: Option<[f64; 3]>,
     /// The first that holds the target's direction wins; the last is the fallback.
     #[default(six_poses())]
     pub poses: Vec<AimPoseSettings>,
@@ -56,6 +60,38 @@ pub struct AimSettings {
     pub speed: f64,
     /// Releases a target that has not been sent again for this long.
     pub timeout: Option<f64>,
+}
+
+/// What aims. A robot that lacks it aims with what it has.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AimArm {
+    /// The rig's aiming axis: that of the right arm, unless a rig file gives another.
+    #[default]
+    Default,
+    Left,
+    Right,
+    /// The rig's aiming axis, with the other hand on the prop.
+    Both,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HandSettings {
+    /// What goes to a target, in place of the middle of the palm.
+    pub left: Option<HandPoint>,
+    pub right: Option<HandPoint>,
+    /// Releases a target that has not been sent again for this long.
+    pub timeout: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct HandPoint {
+    pub link: String,
+    /// In that link.
+    #[serde(default)]
+    pub origin: [f64; 3],
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]

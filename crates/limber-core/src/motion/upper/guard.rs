@@ -1,0 +1,273 @@
+//! From the pose that is wanted to the command: the solver again, for one tick's motion, under velocity,
+//! acceleration and collision limits.
+//!
+//! A pose that breaks none passes exactly. Otherwise the command leaves it by an offset, which a damped
+//! spring draws back to zero. The limits act on that spring's mass as walls without friction or bounce, so
+//! a limb slides round what is in its way, and comes to rest against what it cannot get round.
+
+use super::duty::{ROLES, Roles, Roster, is_lift};
+use crate::ik::{Berth, Braking, Manner, Solver, Values};
+use crate::math::{Iso, Quat, Vec3, iso};
+use crate::motion::frame::Frame;
+use crate::motion::limiter::Limiter;
+use crate::rig::Rig;
+
+/// Radians a second: the spring's natural frequency. Its pull grows no further beyond `STRETCH` radians,
+/// so a joint comes back at 3 rad/s at most.
+const FREQUENCY: f64 = 20.0;
+const STRETCH: f64 = 0.3;
+/// Radians. A smaller offset that hardly moves is none.
+const NONE: f64 = 1e-5;
+/// Radians a second squared: how hard a task that is kept may pull a joint of weight 1.
+const KEEPING: f64 = 3000.0;
+/// Metres and seconds, at scale 1: the deceleration with which a gap closes, from how far off; and the speed
+/// at which an overlap is left.
+const BRAKING: f64 = 12.0;
+const HORIZON: f64 = 0.12;
+const RECOVERY: f64 = 0.15;
+/// Seconds for which a pair is named after it last held the robot back.
+const AFTERWARDS: f64 = 0.1;
+/// Seconds against a wall, with the same pose wanted, after which a creeping joint is left where it is.
+const PATIENCE: f64 = 0.4;
+
+pub struct Guard {
+    pub solver: Solver,
+    /// By dof: how readily it gives way, and its spring's frequency.
+    weights: Values,
+    frequencies: Values,
+    berth: Berth,
+    period: f64,
+    scale: f64,
+    /// What was wanted on the last tick, how far the command was from that, and how fast it moved.
+    wanted: Values,
+    pub offsets: Values,
+    velocities: Values,
+    /// By role, how far the command was from a goal that it kept: a shift and a rotation vector.
+    lags: [Option<[Vec3; 2]>; ROLES],
+    /// Seconds for which it has been held back with the same pose wanted.
+    pub held_for: f64,
+    is_parked: bool,
+    /// The pair, and the seconds left to name it for.
+    held_back_by: Option<(usize, f64)>,
+}
+
+/// What the guard is asked on one tick.
+pub struct Order<'a> {
+    /// A position for each joint of the rig.
+    pub wanted: &'a mut [f64],
+    pub odom_to_base: Iso,
+    /// The tasks that the other joints make up for, when one falls short of what is wanted.
+    pub kept: Roles,
+    /// What is wanted does not itself meet all of those.
+    pub is_amiss: bool,
+    /// Nothing is to move but by need, so an overlap is left as it is.
+    pub is_stopped: bool,
+}
+
+impl Guard {
+    pub fn new(
+        rig: &Rig,
+        roster: &Roster,
+        positions: &[f64],
+        odom_to_base: &Iso,
+        period: f64,
+    ) -> Self {
+        let (dofs, scale) = (&roster.tree.dofs, rig.anatomy.scale);
+        let (mut weights, mut frequencies) = (Values::zeros(), Values::zeros());
+        let mut braking = BRAKING * scale;
+        for (index, dof) in dofs.iter().enumerate() {
+            weights[index] = match 1 << index {
+                _ if index >= roster.size || is_lift(rig, dof.joint) => 0.001,
+                bit if bit & roster.spine != 0 => 0.01,
+                bit if bit & (roster.arms[0] | roster.arms[1]) != 0 => {
+                    // Half of what the joint can do, on a forearm's lever.
+                    braking = braking.min(0.12 * scale * dof.limits.acceleration);
+                    1.0
+                }
+                _ => 0.3,
+            };
+            frequencies[index] = FREQUENCY.min((0.5 * dof.limits.acceleration / STRETCH).sqrt());
+        }
+        let braking = Braking {
+            period,
+            shed: braking * period * period,
+            horizon: HORIZON * scale,
+            recovery: 0.0,
+        };
+        let mut guard = Self {
+            solver: Solver::new(roster.tree.clone(), dofs.len()).limited_by(rig),
+            weights,
+            frequencies,
+            berth: Berth {
+                margin: 0.0,
+                notice: 0.002 * scale,
+                moving: !0,
+                ignored: 0,
+                braking: Some(braking),
+            },
+            period,
+            scale,
+            wanted: Values::zeros(),
+            offsets: Values::zeros(),
+            velocities: Values::zeros(),
+            lags: [None; ROLES],
+            held_for: 0.0,
+            is_parked: false,
+            held_back_by: None,
+        };
+        guard.start_from(positions, odom_to_base);
+        guard
+    }
+
+    /// Goes on as if `positions` had been wanted and commanded.
+    pub fn start_from(&mut self, positions: &[f64], odom_to_base: &Iso) {
+        self.wanted = self.solver.tree.gather(positions);
+        (self.offsets, self.is_parked) = (Values::zeros(), false);
+        // A command that goes on keeps its speed; one that was measured is at a standstill.
+        if self.wanted != self.solver.positions || self.velocities == Values::zeros() {
+            self.solver.place(&self.wanted, positions, odom_to_base);
+            self.solver.keep(true);
+        }
+    }
+
+    pub fn held_back_by(&self) -> Option<usize> {
+        self.held_back_by.map(|(pair, _)| pair)
+    }
+
+    /// Commands `frame` through the limiter, and returns whether that clipped a leg. `goals` gives those
+    /// of the tasks that are kept, for the pose that is wanted.
+    pub fn step(
+        &mut self,
+        (rig, roster): (&Rig, &Roster),
+        order: Order,
+        goals: impl FnOnce(&Values) -> [Iso; ROLES],
+        limiter: &mut Limiter,
+        frame: &mut Frame,
+    ) -> bool {
+        let last = self.solver.positions;
+        let desired = self.spring(order.wanted, &last);
+        self.solver.tree.scatter(&desired, order.wanted);
+        let leg_clipped = limiter.step(rig, order.wanted, frame);
+        self.solver.tree.scatter(&self.wanted, order.wanted);
+
+        let mut positions = self.solver.tree.gather(&frame.positions);
+        let recovery = if order.is_stopped { 0.0 } else { RECOVERY * self.scale * self.period };
+        self.berth.braking.iter_mut().for_each(|braking| braking.recovery = recovery);
+        self.solver.place(&positions, &frame.positions, &order.odom_to_base);
+        let overlap = self.solver.find_limits(&self.berth);
+        self.is_parked &= overlap < 1e-5;
+        let keeps = order.kept != 0 && (order.is_amiss || positions != self.wanted);
+        let mut pair = self.held_back_by().filter(|_| self.is_parked);
+        if !self.is_parked && (overlap > 1e-9 || keeps) {
+            let goals = goals(&self.wanted);
+            positions = self.solve(roster, &order, &goals, &desired, limiter, &frame.positions);
+            let joints = roster.tree.dofs.iter().map(|dof| dof.joint);
+            limiter.amend(rig, joints.zip(positions.iter().copied()), frame);
+            (self.offsets, pair) = (positions - self.wanted, self.solver.held_back_by());
+        } else {
+            self.lags = [None; ROLES];
+        }
+        self.solver.keep(false);
+        self.velocities = (positions - last) / self.period;
+
+        let waning = self.held_back_by.map(|(pair, left)| (pair, left - self.period));
+        self.held_back_by = pair.map(|pair| (pair, AFTERWARDS)).or(waning.filter(|it| it.1 > 0.0));
+        self.held_for = if self.held_back_by.is_some() { self.held_for + self.period } else { 0.0 };
+        self.is_parked |= self.held_for > PATIENCE && self.velocities.amax() < 0.02 * self.held_for;
+        leg_clipped
+    }
+
+    /// Takes in what is wanted, and returns where the spring alone would put the dofs.
+    fn spring(&mut self, wanted: &[f64], last: &Values) -> Values {
+        let (period, mut desired) = (self.period, Values::zeros());
+        for (index, dof) in self.solver.tree.dofs.iter().enumerate() {
+            let before = self.wanted[index];
+            let now = Some(wanted[dof.joint]).filter(|it| it.is_finite());
+            let now = dof.limits.clamp(now.unwrap_or(before));
+            if (now - before).abs() > 1e-4 * period {
+                (self.held_for, self.is_parked) = (0.0, false);
+            }
+            let offset = &mut self.offsets[index];
+            if *offset != 0.0 {
+                // It coasts at its own speed, and does not take up a jump in what is wanted.
+                let (own, drift) = (self.velocities[index], (now - before) / period);
+                let turn = self.frequencies[index] * period;
+                let pull = turn * turn * offset.clamp(-STRETCH, STRETCH);
+                let change = ((own - drift) * period - pull) / ((1.0 + turn) * (1.0 + turn));
+                *offset = if offset.abs().max(change.abs() / turn) < NONE {
+                    0.0
+                } else {
+                    *offset + change
+                };
+            }
+            (self.wanted[index], desired[index]) = (now, dof.limits.clamp(now + *offset));
+        }
+        if self.is_parked {
+            self.offsets = last - self.wanted;
+            return *last;
+        }
+        desired
+    }
+
+    fn solve(
+        &mut self,
+        roster: &Roster,
+        order: &Order,
+        goals: &[Iso; ROLES],
+        desired: &Values,
+        limiter: &Limiter,
+        given: &[f64],
+    ) -> Values {
+        let Self { solver, period, .. } = self;
+        let mut eased = *goals;
+        for (role, duty) in roster.of(order.kept) {
+            let met = || lag(&duty.task.met(&solver.tree, &goals[role]), &goals[role]);
+            let reach =
+                (goals[role].translation.vector - duty.task.line(&solver.tree).origin).norm();
+            let [shift, turn] = self.lags[role].unwrap_or_else(met);
+            // A lag is made up no faster than the spring would.
+            let left = |lag: Vec3, unit: f64| {
+                lag - lag.cap_magnitude(STRETCH / 3.0 * unit) * (FREQUENCY * *period).min(1.0)
+            };
+            eased[role].translation.vector += left(shift, reach.max(0.5 * self.scale));
+            eased[role].rotation = Quat::from_scaled_axis(left(turn, 1.0)) * eased[role].rotation;
+        }
+        let damping = 1.0 / (KEEPING * *period * *period).min(0.5);
+        // A long tick takes long steps, which need correcting more often.
+        for pass in 0..if *period < 0.005 { 3 } else { 8 } {
+            for (index, dof) in roster.tree.dofs.iter().enumerate() {
+                let wanted = desired[index] - solver.positions[index];
+                solver.want(index, wanted, self.weights[index], limiter.range(dof.joint));
+            }
+            let mut miss: f64 = 0.0;
+            for (role, duty) in roster.of(order.kept) {
+                let task = (&duty.task, &eased[role], Manner::Exact);
+                miss = miss.max(solver.add(task, duty.dofs, |_| damping).0);
+            }
+            let (before, next) = (solver.positions, solver.solve(f64::INFINITY));
+            solver.place(&next, given, &order.odom_to_base);
+            let is_small = (next - before).amax() < 1e-3;
+            if is_small && (pass > 0 || miss < 1e-4) {
+                break;
+            }
+            if solver.find_limits(&self.berth) < 1e-6 && miss < 1e-4 {
+                break;
+            }
+        }
+        self.lags = [None; ROLES];
+        for (role, duty) in roster.of(order.kept) {
+            self.lags[role] = Some(lag(&duty.task.met(&solver.tree, &goals[role]), &goals[role]));
+        }
+        solver.positions
+    }
+}
+
+fn lag(met: &Iso, goal: &Iso) -> [Vec3; 2] {
+    [met.translation.vector - goal.translation.vector, (met.rotation / goal.rotation).scaled_axis()]
+}
+
+/// `goal`, moved as it takes to get from one goal to another.
+pub fn moved(goal: &Iso, from: &Iso, to: &Iso) -> Iso {
+    let shift = to.translation.vector - from.translation.vector;
+    iso(goal.translation.vector + shift, to.rotation / from.rotation * goal.rotation)
+}
