@@ -45,7 +45,7 @@
     <visual><origin xyz="0 0 -0.145"/><geometry><cylinder radius="0.06" length="0.11"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 0 -0.2"/><geometry><sphere radius="0.06"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 0 -0.26"/><geometry><cylinder radius="0.05" length="0.12"/></geometry><material name="shell"/></visual>
-    <collision><origin xyz="0 0 -0.19"/><geometry><cylinder radius="0.055" length="0.26"/></geometry></collision>
+    <collision><origin xyz="0 0 -0.15"/><geometry><cylinder radius="0.055" length="0.34"/></geometry></collision>
   </link>
   <joint name="left_knee" type="revolute">
     <parent link="left_thigh"/><child link="left_shin"/><origin xyz="0 0 -0.36"/><axis xyz="0 1 0"/>
@@ -110,7 +110,7 @@
     <visual><origin xyz="0 0 -0.145"/><geometry><cylinder radius="0.06" length="0.11"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 0 -0.2"/><geometry><sphere radius="0.06"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 0 -0.26"/><geometry><cylinder radius="0.05" length="0.12"/></geometry><material name="shell"/></visual>
-    <collision><origin xyz="0 0 -0.19"/><geometry><cylinder radius="0.055" length="0.26"/></geometry></collision>
+    <collision><origin xyz="0 0 -0.15"/><geometry><cylinder radius="0.055" length="0.34"/></geometry></collision>
   </link>
   <joint name="right_knee" type="revolute">
     <parent link="right_thigh"/><child link="right_shin"/><origin xyz="0 0 -0.36"/><axis xyz="0 1 0"/>
