@@ -86,15 +86,19 @@ class _Director:
         return {"play": self._one_of(*names, *["bow"] * bool(self.found["legs"]))}
 
     def clip(self, at: float, until: float) -> Event:
-        """Three keys, anywhere in the ranges of some of the chains above the legs."""
+        """Three keys, anywhere in the ranges of some of the chains above the legs, and of the pelvis."""
         chains = [self.found["spine"], self.found["neck"]]
         chains += [self.found["arms"][side]["joints"] for side in SIDES]
         chosen = [chain for chain in chains if self.random.random() < 0.6]
         joints = [name for chain in chosen for name in chain] or chains[-1]
         ranges = [(self.body.drivers[n]["lower"], self.body.drivers[n]["upper"]) for n in joints]
         lower, upper = np.array([(-np.pi, np.pi) if None in r else r for r in ranges]).T
-        times = np.cumsum([0, *self.random.uniform(0.4, 1.5, 2)])
+        times = np.cumsum(self.random.uniform(0.4, 1.5, 3))
         keys = [{"time": time, "values": self.random.uniform(lower, upper)} for time in times]
+        if self.found["legs"] and self.random.random() < 0.4:
+            for key in keys:
+                key["pelvis_shift"] = self.random.uniform(-0.08, 0.08, 3) * self.body.scale
+                key["pelvis_turn"] = self.random.uniform(-0.4, 0.4, 3)
         clip = {"joints": joints, "keys": keys, "approach_speed": self.random.uniform(1.5, 5)}
         return {"clips": {f"clip_{at:.3f}": clip}, "play": f"clip_{at:.3f}"}
 
