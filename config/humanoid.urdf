@@ -16,6 +16,7 @@
     <visual><origin xyz="0 0.055 0.025"/><geometry><sphere radius="0.078"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 -0.055 0.025"/><geometry><sphere radius="0.078"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 0 0.095"/><geometry><cylinder radius="0.082" length="0.025"/></geometry><material name="accent"/></visual>
+    <visual><origin xyz="0 0 0.13"/><geometry><cylinder radius="0.068" length="0.06"/></geometry><material name="joint"/></visual>
     <collision><origin xyz="0 0 0.05"/><geometry><box size="0.15 0.24 0.1"/></geometry></collision>
   </link>
 
@@ -156,7 +157,6 @@
   </joint>
   <link name="waist">
     <inertial><origin xyz="0 0 0.02"/><mass value="1.8"/><inertia ixx="0.0048" iyy="0.0035" izz="0.00638" ixy="0" ixz="0" iyz="0"/></inertial>
-    <visual><origin xyz="0 0 0.025"/><geometry><cylinder radius="0.068" length="0.05"/></geometry><material name="joint"/></visual>
   </link>
   <joint name="spine_roll" type="revolute">
     <parent link="waist"/><child link="abdomen"/><origin xyz="0 0 0.05"/><axis xyz="1 0 0"/>
@@ -275,6 +275,7 @@
   <link name="left_shoulder_pitch_link">
     <inertial><origin xyz="0 0 0"/><mass value="0.3"/><inertia ixx="0.0005" iyy="0.0005" izz="0.0005" ixy="0" ixz="0" iyz="0"/></inertial>
     <visual><origin xyz="0 0 0"/><geometry><sphere radius="0.048"/></geometry><material name="joint"/></visual>
+    <visual><origin xyz="0 0.012 0"/><geometry><sphere radius="0.046"/></geometry><material name="accent"/></visual>
   </link>
   <joint name="left_shoulder_roll" type="revolute">
     <parent link="left_shoulder_pitch_link"/><child link="left_shoulder_roll_link"/><origin xyz="0 0 0"/><axis xyz="1 0 0"/>
@@ -282,7 +283,6 @@
   </joint>
   <link name="left_shoulder_roll_link">
     <inertial><origin xyz="0 0 0"/><mass value="0.2"/><inertia ixx="0.000163" iyy="0.000163" izz="0.000163" ixy="0" ixz="0" iyz="0"/></inertial>
-    <visual><origin xyz="0 0.012 0"/><geometry><sphere radius="0.046"/></geometry><material name="accent"/></visual>
   </link>
   <joint name="left_shoulder_yaw" type="revolute">
     <parent link="left_shoulder_roll_link"/><child link="left_upper_arm"/><origin xyz="0 0 0"/><axis xyz="0 0 1"/>
@@ -292,7 +292,7 @@
     <inertial><origin xyz="0 0 -0.12"/><mass value="1.0"/><inertia ixx="0.00562" iyy="0.00562" izz="0.000817" ixy="0" ixz="0" iyz="0"/></inertial>
     <visual><origin xyz="0 0 -0.115"/><geometry><cylinder radius="0.036" length="0.17"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 0 -0.2"/><geometry><sphere radius="0.036"/></geometry><material name="shell"/></visual>
-    <collision><origin xyz="0 0 -0.14"/><geometry><cylinder radius="0.036" length="0.18"/></geometry></collision>
+    <collision><origin xyz="0 0 -0.135"/><geometry><cylinder radius="0.036" length="0.19"/></geometry></collision>
   </link>
   <joint name="left_elbow" type="revolute">
     <parent link="left_upper_arm"/><child link="left_forearm"/><origin xyz="0 0 -0.26"/><axis xyz="0 1 0"/>
@@ -332,6 +332,7 @@
   <link name="right_shoulder_pitch_link">
     <inertial><origin xyz="0 0 0"/><mass value="0.3"/><inertia ixx="0.0005" iyy="0.0005" izz="0.0005" ixy="0" ixz="0" iyz="0"/></inertial>
     <visual><origin xyz="0 0 0"/><geometry><sphere radius="0.048"/></geometry><material name="joint"/></visual>
+    <visual><origin xyz="0 -0.012 0"/><geometry><sphere radius="0.046"/></geometry><material name="accent"/></visual>
   </link>
   <joint name="right_shoulder_roll" type="revolute">
     <parent link="right_shoulder_pitch_link"/><child link="right_shoulder_roll_link"/><origin xyz="0 0 0"/><axis xyz="1 0 0"/>
@@ -339,7 +340,6 @@
   </joint>
   <link name="right_shoulder_roll_link">
     <inertial><origin xyz="0 0 0"/><mass value="0.2"/><inertia ixx="0.000163" iyy="0.000163" izz="0.000163" ixy="0" ixz="0" iyz="0"/></inertial>
-    <visual><origin xyz="0 -0.012 0"/><geometry><sphere radius="0.046"/></geometry><material name="accent"/></visual>
   </link>
   <joint name="right_shoulder_yaw" type="revolute">
     <parent link="right_shoulder_roll_link"/><child link="right_upper_arm"/><origin xyz="0 0 0"/><axis xyz="0 0 1"/>
@@ -349,7 +349,7 @@
     <inertial><origin xyz="0 0 -0.12"/><mass value="1.0"/><inertia ixx="0.00562" iyy="0.00562" izz="0.000817" ixy="0" ixz="0" iyz="0"/></inertial>
     <visual><origin xyz="0 0 -0.115"/><geometry><cylinder radius="0.036" length="0.17"/></geometry><material name="shell"/></visual>
     <visual><origin xyz="0 0 -0.2"/><geometry><sphere radius="0.036"/></geometry><material name="shell"/></visual>
-    <collision><origin xyz="0 0 -0.14"/><geometry><cylinder radius="0.036" length="0.18"/></geometry></collision>
+    <collision><origin xyz="0 0 -0.135"/><geometry><cylinder radius="0.036" length="0.19"/></geometry></collision>
   </link>
   <joint name="right_elbow" type="revolute">
     <parent link="right_upper_arm"/><child link="right_forearm"/><origin xyz="0 0 -0.26"/><axis xyz="0 1 0"/>

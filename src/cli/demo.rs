@@ -80,7 +80,7 @@ pub fn run(Args { out, force }: Args) -> Outcome {
     recorder.finish()?;
     print(&summary.report(&rig, &pipeline));
     print(&timing(&monitor.statistics()));
-    page_output.with_text(&view::html(&out, &Bag::open(&out)?)?)?.finish()?;
+    page_output.with_text(&view::html(&out, &Bag::open(&out)?, None)?)?.finish()?;
     let page = std::path::absolute(&page).unwrap_or(page);
     print(&format!(
         "\nWrote {}. To watch the run, open this page in a browser:\n{}\n",

@@ -175,7 +175,8 @@ fn robot(args: &Args) -> Outcome<Findings> {
     let report = rig.report();
     let abilities = controller.abilities();
     let walking = abilities.as_ref().map(walking).unwrap_or_default();
-    let text = parts(&report) + &walking + &limits(&report.joints) + &doubts(&report);
+    let shapes = super::shapes::describe(&rig, &controller.frame().base_to_odom);
+    let text = parts(&report) + &walking + &shapes + &limits(&report.joints) + &doubts(&report);
     let mut json = serde_json::to_value(&report)?;
     json["walking"] = json!(abilities);
     Ok((text, json))

@@ -6,6 +6,7 @@ mod identify;
 mod inspect;
 mod replay;
 mod servo;
+mod shapes;
 mod view;
 
 use clap::{Parser, Subcommand};

@@ -7,7 +7,7 @@ use crate::pipeline::topics;
 use crate::view::{Recording, Source};
 use crate::wire::{self, JointState, Message, Text};
 use limber_core::Rig;
-use limber_io::Robot;
+use limber_io::RigSource;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -18,6 +18,9 @@ pub struct Args {
     /// The page to write [default: beside the bag, ending in .html]
     #[arg(long, value_name = "PAGE.html")]
     out: Option<PathBuf>,
+    /// The robot's URDF or rig file, for the collision shapes and obstacles that the bag lacks
+    #[arg(long, value_name = "FILE")]
+    robot: Option<PathBuf>,
     /// Replace a file that limber did not write, or that has been edited
     #[arg(long)]
     force: bool,
@@ -26,22 +29,22 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let page = args.out.unwrap_or_else(|| args.bag.with_extension("html"));
     let bag = Bag::open(&args.bag)?;
-    let html = html(&args.bag, &bag)?;
-    let inputs = Vec::from_iter(bag.files().map(Path::to_owned));
+    let html = html(&args.bag, &bag, args.robot.as_deref())?;
+    let inputs = Vec::from_iter(bag.files().map(Path::to_owned).chain(args.robot));
     let leave = Leave { inputs: &inputs, force: args.force };
     Output::claim(&page, Kind::Page, leave)?.with_text(&html)?.finish()?;
     super::print(&format!("{}\n", page.display()));
     Ok(())
 }
 
-pub fn html(path: &Path, bag: &Bag) -> Outcome<String> {
+pub fn html(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<String> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    read(path, bag)?.html(&name).ok_or_else(|| {
+    read(path, bag, rig_file)?.html(&name).ok_or_else(|| {
         format!("{}: no joint command names a joint of the bag's robot", path.display()).into()
     })
 }
 
-fn read(path: &Path, bag: &Bag) -> Outcome<Recording> {
+fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<Recording> {
     let namespace = namespace(bag).ok_or_else(|| {
         format!(
             "{0} holds no output of limber: it has no /joint_commands. To make some from a bag \
@@ -49,7 +52,12 @@ fn read(path: &Path, bag: &Bag) -> Outcome<Recording> {
             path.display()
         )
     })?;
-    let rig = robot(bag, &namespace).map_err(|error| format!("{}: {error}", path.display()))?;
+    let source = rig_file.map(RigSource::open).transpose()?;
+    let rig = match source {
+        Some(source) if !source.needs_description() => source.build()?.into(),
+        source => robot(bag, &namespace, &source.unwrap_or_default())
+            .map_err(|error| format!("{}: {error}", path.display()))?,
+    };
 
     let mut recording = Recording::new(rig);
     let source = |name: &str, type_name: &str| Source::of(relative(name, &namespace), type_name);
@@ -84,7 +92,7 @@ fn relative<'a>(topic: &'a str, namespace: &str) -> &'a str {
     topic.strip_prefix(namespace).unwrap_or(topic)
 }
 
-fn robot(bag: &Bag, namespace: &str) -> Outcome<Rig> {
+fn robot(bag: &Bag, namespace: &str, source: &RigSource) -> Outcome<Rig> {
     let mut descriptions = bag.read(|topic| {
         topic.type_name == Text::TYPE
             && relative(&topic.name, namespace) == topics::ROBOT_DESCRIPTION
@@ -95,5 +103,5 @@ fn robot(bag: &Bag, namespace: &str) -> Outcome<Rig> {
     )?;
     let unreadable = |error: &dyn std::fmt::Display| format!("its /robot_description: {error}");
     let urdf: Text = wire::decode(&message.data).map_err(|error| unreadable(&error))?;
-    Ok(Robot::from_urdf(&urdf.data).map_err(|error| unreadable(&error))?.into())
+    Ok(source.build_with(&urdf.data).map_err(|error| unreadable(&error))?.into())
 }

@@ -308,7 +308,7 @@ fn upright(centre: Vec3) -> Iso {
 }
 
 /// A pose whose z axis is along `direction`.
-fn along(centre: Vec3, direction: Vec3) -> Iso {
+pub fn along(centre: Vec3, direction: Vec3) -> Iso {
     let downward = || Quat::from_axis_angle(&Vec3::x_axis(), std::f64::consts::PI);
     iso(centre, Quat::rotation_between(&Vec3::z(), &direction).unwrap_or_else(downward))
 }

@@ -1,12 +1,17 @@
 //! The robot as the page needs it: a tree to pose, and shapes to draw.
 
-use super::figure::Figure;
-use super::shape::rounded_pose;
+use super::figure::{Figure, along};
+use super::shape::{Colour, Shape, Solid, primitive, rounded_pose};
 use super::track::Track;
 use itertools::Itertools;
 use limber_core::Rig;
-use limber_core::rig::{JointId, JointKind};
+use limber_core::rig::volume::Source;
+use limber_core::rig::{BASE, JointId, JointKind, description};
 use serde_json::{Value, json};
+
+const FITTED: Colour = [0.35, 0.9, 0.55];
+const GUESSED: Colour = [0.98, 0.8, 0.3];
+const OBSTACLE: Colour = [0.62, 0.48, 0.36];
 
 pub fn pack(rig: &Rig, positions: &Track) -> Value {
     let figure = Figure::new(rig);
@@ -31,6 +36,10 @@ pub fn pack(rig: &Rig, positions: &Track) -> Value {
         "joints": Value::from_iter(joints),
         "root": rig.root,
         "shapes": figure.shapes,
+        "capsules": capsules(rig, true),
+        // These two are in `odom`, whatever their link says.
+        "obstacles": obstacles(rig),
+        "obstacle_capsules": capsules(rig, false),
         "walks": rig.anatomy.legs.is_some(),
         "height": top - bottom,
         // The height of its lowest point in the base frame, at rest.
@@ -39,6 +48,32 @@ pub fn pack(rig: &Rig, positions: &Track) -> Value {
         // The joints whose plots are open at first.
         "plotted": busiest_joints(rig, positions),
     })
+}
+
+/// Those of the robot's own parts, or those of the obstacles.
+fn capsules(rig: &Rig, own: bool) -> Vec<Shape> {
+    let parts = rig.volume.parts.iter().filter(|part| part.link.is_some() == own);
+    let shapes = parts.flat_map(|part| {
+        part.capsules.iter().filter(|capsule| capsule.radius > 0.0).map(|capsule| {
+            let (axis, radius) = (capsule.to - capsule.from, capsule.radius);
+            Shape {
+                link: part.link.unwrap_or(BASE),
+                solid_to_link: along(capsule.from + axis / 2.0, axis),
+                solid: Solid::rounded([radius, radius, radius + axis.norm() / 2.0], 1.0),
+                colour: if part.source == Source::Skeleton { GUESSED } else { FITTED },
+            }
+        })
+    });
+    shapes.collect()
+}
+
+fn obstacles(rig: &Rig) -> Vec<Shape> {
+    let shapes = rig.settings.obstacles.values().map(|obstacle| description::Shape {
+        shape_to_link: obstacle.to_odom(),
+        geometry: obstacle.geometry(),
+        colour: Some(OBSTACLE),
+    });
+    shapes.filter_map(|shape| primitive(BASE, &shape)).collect()
 }
 
 /// The joint that travels furthest in a leg, and the one in the rest of the body.

@@ -88,7 +88,7 @@ impl UrdfShapes {
     }
 }
 
-fn primitive(link: LinkId, shape: &description::Shape) -> Option<Shape> {
+pub fn primitive(link: LinkId, shape: &description::Shape) -> Option<Shape> {
     let solid = match shape.geometry {
         Geometry::Box { size } => Solid::rounded((size / 2.0).into(), 0.25),
         Geometry::Sphere { radius } => Solid::sphere(radius),

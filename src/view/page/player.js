@@ -52,7 +52,7 @@ class Player {
     byId("speed").append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed)));
     byId("speed").onchange = ({ target }) => this.change({ speed: Number(target.value) });
     byId("time").addEventListener("pointerdown", () => this.play(false));
-    this.toggles = ["terrain", "targets", "footsteps", "strobe", "follow", "plots"].map((name) =>
+    this.toggles = ["terrain", "targets", "footsteps", "shapes", "strobe", "follow", "plots"].map((name) =>
       element("button", { textContent: name, name, onclick: () => this.toggle(name) }),
     );
     const help = element("button", { textContent: "?", ariaLabel: "Controls", onclick: () => byId("help").showModal() });
@@ -98,6 +98,7 @@ class Player {
       3: () => this.#viewFrom(180, 89),
       0: () => this.change({ azimuth, elevation, distance, pan, follow: true }),
       f: () => this.toggle("follow"),
+      c: () => this.toggle("shapes"),
       o: () => this.toggle("strobe"),
       p: () => this.toggle("plots"),
       "?": () => byId("help").showModal(),

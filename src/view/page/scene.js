@@ -7,7 +7,10 @@ class Scene {
     this.recording = recording;
     this.renderer = new Renderer(gl);
     const upload = ([key, mesh]) => [key, this.renderer.upload(mesh)];
-    this.links = robotMeshes(recording.robot).map(upload);
+    const { shapes, capsules, obstacles, obstacle_capsules } = recording.robot;
+    [this.links, this.capsules, this.obstacles, this.obstacleCapsules] = [shapes, capsules, obstacles, obstacle_capsules].map(
+      (some) => robotMeshes(some).map(upload),
+    );
     this.solids = Object.fromEntries(markerMeshes().map(upload));
     const lowest = Math.min(...range(200).map((i) => recording.groundAt((recording.duration * i) / 199)[2]));
     this.terrain = [];
@@ -43,6 +46,8 @@ class Scene {
       ...times.flatMap((time, age) => this.#robot(time, age ? 0.85 - (0.3 * age) / poses : 1)),
       ...(state.terrain ? this.terrain : []),
       this.#floor(view),
+      ...this.obstacles.map(([, mesh]) => ({ mesh, toWorld: IDENTITY, finish: FINISH.shell, castsShadow: true })),
+      ...(state.shapes ? this.#capsules(state.t) : []),
       ...markers.draws,
     ];
     const shadowCentre = mix(middles[0], middles.at(-1), 0.5);
@@ -63,6 +68,15 @@ class Scene {
     const toWorld = this.recording.linksAt(time);
     const tint = mix([0, 0.2, 0.5], WHITE, brightness);
     return this.links.map(([link, mesh]) => ({ mesh, toWorld: toWorld[link], finish: FINISH.shell, tint, castsShadow: true }));
+  }
+
+  /** What limber keeps apart, see-through. */
+  #capsules(time) {
+    const toWorld = this.recording.linksAt(time);
+    return [
+      ...this.capsules.map(([link, mesh]) => ({ mesh, toWorld: toWorld[link] })),
+      ...this.obstacleCapsules.map(([, mesh]) => ({ mesh, toWorld: IDENTITY })),
+    ].map((draw) => ({ ...draw, finish: FINISH.shell, opacity: 0.22 }));
   }
 
   #floor({ eye, focus }) {

@@ -77,7 +77,7 @@ function cylinder(radius, halfLength, bevel = 0, steps) {
 }
 
 /** One mesh for each link that has shapes, as [link, mesh]. */
-function robotMeshes({ shapes }) {
+function robotMeshes(shapes) {
   const meshes = new Map();
   for (const { link, pose, solid, colour } of shapes) {
     const rings =

@@ -16,6 +16,7 @@ function defaultState(recording) {
     terrain: true,
     targets: true,
     footsteps: true,
+    shapes: false,
     plots: innerHeight > 560,
     joints: plotted.map((id) => joints[id].name),
     quantity: "position",

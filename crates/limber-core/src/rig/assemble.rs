@@ -43,7 +43,7 @@ impl Rig {
         limits::apply(&mut description, &options.limits)?;
         let options = servos::apply(&mut description, options)?;
         let mut rig = assemble(&description, &options, assets.vertices)?;
-        rig.volume = match assets.volume {
+        rig.volume = match assets.stored {
             Some(volume) if volume.fits(&rig) => volume.clone(),
             Some(_) => {
                 return Err("the stored collision shapes are not this robot's".to_owned().into());

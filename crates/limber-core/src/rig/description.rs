@@ -114,14 +114,14 @@ pub struct Assets<'a> {
     pub surfaces: Surfaces<'a>,
     /// Links that need not be kept apart, as an SRDF lists them. Names that it lacks are passed over.
     pub exempt: &'a [[String; 2]],
-    /// What was once made of `surfaces` and `exempt`, in place of them.
+    /// What was once made of `surfaces` and `exempt` for this rig, in place of them.
     #[doc(hidden)]
-    pub volume: Option<&'a super::volume::Volume>,
+    pub stored: Option<&'a super::volume::Volume>,
 }
 
 impl Default for Assets<'_> {
     fn default() -> Self {
-        Self { vertices: &|_| None, surfaces: &|_| None, exempt: &[], volume: None }
+        Self { vertices: &|_| None, surfaces: &|_| None, exempt: &[], stored: None }
     }
 }
 

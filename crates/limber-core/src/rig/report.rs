@@ -1,9 +1,11 @@
 //! Everything that was made of a robot, by name and in the URDF's own frames.
 
 use super::detection::ASKEW;
+use super::volume::{Clearance, Source, Volume};
 use super::{BASE, JointId, JointKind, LinkId, Ray, Rig, remedy, search};
-use crate::math::{Quat, Vec3};
+use crate::math::{Capsule, Quat, Vec3};
 use serde::Serialize;
+use std::collections::BTreeSet;
 
 #[derive(Serialize)]
 pub struct Report<'a> {
@@ -25,6 +27,7 @@ pub struct Report<'a> {
     pub gaze: GazeReport<'a>,
     pub aim: Option<RayReport<'a>>,
     pub joints: Vec<JointReport<'a>>,
+    pub collisions: CollisionReport<'a>,
     pub guesses: &'a [super::Guess],
     pub warnings: &'a [String],
 }
@@ -140,6 +143,28 @@ pub struct MimicReport<'a> {
     pub offset: f64,
 }
 
+#[derive(Serialize)]
+pub struct CollisionReport<'a> {
+    pub parts: Vec<PartReport<'a>>,
+    pub pairs: Vec<PairReport<'a>>,
+    pub missing_meshes: &'a BTreeSet<String>,
+    pub oversized_meshes: &'a BTreeSet<String>,
+}
+
+/// A link's capsules are in its frame, and an obstacle's in `odom`.
+#[derive(Serialize)]
+pub struct PartReport<'a> {
+    pub name: &'a str,
+    pub source: Source,
+    pub capsules: &'a [Capsule],
+}
+
+#[derive(Serialize)]
+pub struct PairReport<'a> {
+    pub parts: [&'a str; 2],
+    pub clearances: &'a [Clearance],
+}
+
 #[doc(hidden)]
 impl Rig {
     pub fn report(&self) -> Report<'_> {
@@ -188,8 +213,28 @@ impl Rig {
             },
             aim: anatomy.aim.as_ref().map(ray),
             joints: (0..self.joints.len()).map(|id| self.joint_report(id)).collect(),
+            collisions: self.collision_report(),
             guesses: &self.guesses,
             warnings: &self.warnings,
+        }
+    }
+
+    fn collision_report(&self) -> CollisionReport<'_> {
+        let Volume { parts, pairs, missing, oversized } = &self.volume;
+        let pairs = pairs.iter().map(|pair| PairReport {
+            parts: pair.parts.map(|part| &*parts[part].name),
+            clearances: &pair.clearances,
+        });
+        let parts = parts.iter().map(|it| PartReport {
+            name: &it.name,
+            source: it.source,
+            capsules: &it.capsules,
+        });
+        CollisionReport {
+            parts: parts.collect(),
+            pairs: pairs.collect(),
+            missing_meshes: missing,
+            oversized_meshes: oversized,
         }
     }
 

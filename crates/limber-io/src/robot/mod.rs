@@ -1,5 +1,6 @@
 //! A robot from its files: a URDF or a xacro file, a rig file, joint limits and meshes.
 
+mod builtin;
 mod export;
 mod head_urdf;
 mod joint_limits;

@@ -1,5 +1,6 @@
 //! Where a rig comes from: a URDF, a xacro file, a rig file, or text from a topic.
 
+use super::builtin::{self, HUMANOID};
 use super::head_urdf::{HeadJoint, head_urdf};
 use super::{Recipe, Robot, joint_limits, srdf};
 use crate::mesh::MeshFinder;
@@ -15,7 +16,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-const HUMANOID: &str = include_str!("../../../../config/humanoid.urdf");
 /// The values of a rig file's `urdf` key that are not paths.
 pub const BUILTIN: &str = "builtin";
 const FROM_TOPIC: &str = "robot_description";
@@ -169,11 +169,13 @@ impl RigSource {
         let srdf = self.origin.srdf.as_ref().zip(srdf);
         let srdf = srdf.map(|(name, text)| srdf::parse(&text, &self.resolve(name), &description));
         let srdf = srdf.transpose()?.unwrap_or_default();
+        let is_as_written = joint_limits.is_none() && srdf.exempt.is_empty();
+        let usual = is_as_written.then(|| builtin::volume(text, &self.options)).flatten();
         let assets = Assets {
             vertices: &|uri| meshes.vertices(uri),
             surfaces: &|uri| meshes.read(uri),
             exempt: &srdf.exempt,
-            volume,
+            stored: volume.or(usual.as_ref()),
         };
         let rig = Rig::with_assets(description, &self.options, assets);
         let mut rig = rig.map_err(|error| self.blame(error))?;

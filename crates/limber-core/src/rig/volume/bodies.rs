@@ -2,6 +2,7 @@
 
 use crate::math::Iso;
 use crate::rig::{BASE, JointId, LinkId, Rig};
+use std::collections::BTreeSet;
 
 /// A hand, a foot or a head with more moving bodies than this on it is taken whole with them.
 const MAX_DIGITS: usize = 4;
@@ -78,13 +79,17 @@ impl Bodies {
         for id in (1..all.len()).rev() {
             bears_limb[all[id].parent] |= bears_limb[id];
         }
+        let written = rig.description.links.iter();
+        let shaped = written.filter(|link| link.collisions.len() + link.visuals.len() > 0);
+        let shaped: BTreeSet<&String> = shaped.map(|link| &link.name).collect();
+        let is_shaped = |link: LinkId| shaped.contains(&rig.links[link].name);
         let mut digits = vec![0; all.len()];
         for id in 1..all.len() {
             let Body { limb, host, .. } = all[all[id].parent];
             all[id].limb = limbs[id].unwrap_or(limb);
             if !bears_limb[id] {
                 all[id].host = host;
-                digits[host] += 1;
+                digits[host] += usize::from(all[id].links.iter().any(|&link| is_shaped(link)));
             }
         }
         for (_, body) in all.iter_mut().enumerate().filter(|(id, body)| body.host != *id) {

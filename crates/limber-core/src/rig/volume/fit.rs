@@ -6,7 +6,7 @@
 //! The radii are then grown until every triangle is inside.
 
 use super::hull::Hull;
-use super::surface::{Bounds, Point, Triangle};
+use super::surface::{self, Bounds, Point, Triangle};
 use crate::math::Capsule;
 use itertools::Itertools;
 use multiversion::multiversion;
@@ -21,6 +21,8 @@ type Axis = [Point; 2];
 const STARTS: usize = 16;
 const TRIALS: usize = 70;
 const POLISH: usize = 50;
+/// How often an axis is taken out and started anew.
+const RESTARTS: usize = 3;
 /// How many triangles may be split, where they pass from one capsule to the next.
 const MAX_SPLITS: usize = 300_000;
 
@@ -35,6 +37,9 @@ pub fn capsules(surface: &[&[Triangle]], bounds: &Bounds, slack: f32, most: usiz
         if fit.worst().1 < 1.1 * slack {
             break;
         }
+    }
+    for member in (0..fit.members.len()).cycle().take(RESTARTS) {
+        fit.restart(member, bounds);
     }
     for member in (0..fit.members.len()).cycle().take(2 * fit.members.len()) {
         fit.improve(member, POLISH);
@@ -53,6 +58,7 @@ pub fn capsules(surface: &[&[Triangle]], bounds: &Bounds, slack: f32, most: usiz
     covers.iter().map(Cover::capsule).collect()
 }
 
+#[derive(Clone)]
 struct Member {
     axis: Axis,
     depth: f32,
@@ -114,11 +120,13 @@ impl<'a> Fit<'a> {
             let sunk = |end: Point| end + (bounds.middle() - end).cap_magnitude(inward);
             let axis = [sunk(worst), sunk(other)];
             if self.hull.holds(&axis) {
-                let (_, cost) = measure(&self.points, &axis, &others, self.slack, &mut distances);
+                let (_, cost) =
+                    measure(self.hull, &self.points, &axis, &others, self.slack, &mut distances);
                 best = if cost < best.0 { (cost, axis) } else { best };
             }
         }
-        let (depth, _) = measure(&self.points, &best.1, &others, self.slack, &mut distances);
+        let (depth, _) =
+            measure(self.hull, &self.points, &best.1, &others, self.slack, &mut distances);
         self.members.push(Member {
             axis: best.1,
             depth,
@@ -128,13 +136,31 @@ impl<'a> Fit<'a> {
         self.improve(self.members.len() - 1, TRIALS);
     }
 
+    /// Starts a member anew, and keeps that if it is better once the others have made room.
+    fn restart(&mut self, index: usize, bounds: &Bounds) {
+        let cost = |fit: &Self| -> f32 {
+            fit.least_excess(usize::MAX)
+                .as_flattened()
+                .iter()
+                .map(|it| (it / fit.slack).powi(6))
+                .sum()
+        };
+        let (before, least, count) = (self.members.clone(), cost(self), self.members.len());
+        self.members.remove(index);
+        self.add(bounds);
+        (0..count).for_each(|member| self.improve(member, (2 * TRIALS / count).max(10)));
+        if cost(self) > least {
+            self.members = before;
+        }
+    }
+
     /// Keeps each random move that helps, and lengthens or shortens the next by whether it did.
     fn improve(&mut self, index: usize, trials: usize) {
         let others = self.least_excess(index);
         let Self { hull, slack, points, members, random } = self;
         let member = &mut members[index];
         let mut distances = others.clone();
-        let (_, mut least) = measure(points, &member.axis, &others, *slack, &mut distances);
+        let (_, mut least) = measure(hull, points, &member.axis, &others, *slack, &mut distances);
         member.step = member.step.max(0.6 * *slack);
         let mut again = None;
         for _ in 0..trials {
@@ -147,8 +173,9 @@ impl<'a> Fit<'a> {
                 kinds[random.random_range(0..kinds.len())]
             });
             let axis = [member.axis[0] + moves[0], member.axis[1] + moves[1]];
-            let trial =
-                hull.holds(&axis).then(|| measure(points, &axis, &others, *slack, &mut distances));
+            let trial = hull
+                .holds(&axis)
+                .then(|| measure(hull, points, &axis, &others, *slack, &mut distances));
             if let Some((depth, cost)) = trial.filter(|&(_, cost)| cost < least) {
                 std::mem::swap(&mut member.distances, &mut distances);
                 (member.axis, member.depth, least) = (axis, depth, cost);
@@ -169,6 +196,7 @@ fn lesser(a: f32, b: f32) -> f32 {
 /// The axis's depth and the fit's cost with it, given the least excess over the `others`.
 #[multiversion(targets("x86_64+avx2"))]
 fn measure(
+    hull: &Hull,
     points: &[[Lanes; 3]],
     axis: &Axis,
     others: &[Lanes],
@@ -182,7 +210,8 @@ fn measure(
             nearest[lane] = lesser(distances[lane], nearest[lane]);
         }
     }
-    let (depth, mut cost) = (nearest.into_iter().fold(f32::MAX, lesser), [0.0; LANES]);
+    let (depth, mut cost) =
+        (nearest.into_iter().fold(hull.depth_bound(axis), lesser), [0.0; LANES]);
     let per_unit = 1.0 / unit;
     for (distances, others) in distances.iter().zip(others) {
         for lane in 0..LANES {
@@ -229,7 +258,7 @@ struct Cover {
 
 impl Cover {
     fn new(&Member { axis, depth, .. }: &Member) -> Self {
-        Self { axis, segment: Segment::new(&axis), depth, radius: depth }
+        Self { axis, segment: Segment::new(&axis), depth, radius: depth.max(0.0) }
     }
 
     /// The radius that would hold the whole triangle, squared.
@@ -251,12 +280,10 @@ fn contain(covers: &mut [Cover], triangle: &Triangle, least: f32, splits: &mut u
     if covers.iter().any(|cover| cover.needs(triangle) <= cover.radius * cover.radius) {
         return;
     }
-    let edge = |at: &usize| (triangle[*at] - triangle[(at + 1) % 3]).norm();
-    let longest = (0..3).max_by(|a, b| edge(a).total_cmp(&edge(b))).unwrap_or(0);
-    if edge(&longest) > least && *splits > 0 {
+    let (longest, halves) = surface::halve(triangle);
+    if longest > least && *splits > 0 {
         *splits -= 1;
-        let [a, b, c] = [0, 1, 2].map(|turn| triangle[(longest + turn) % 3]);
-        for half in [[a, (a + b) / 2.0, c], [(a + b) / 2.0, b, c]] {
+        for half in halves {
             contain(covers, &half, least, splits);
         }
         return;

@@ -7,23 +7,31 @@ use super::surface::{self, Bounds, Grid, Point, Triangle};
 use itertools::iproduct;
 
 const MAX_CELLS: f32 = 200_000.0;
-/// About the most points on the outside, each of which every trial of a capsule visits.
+/// About how many points there are on the outside of a limb, and of anything. Every trial of a
+/// capsule visits each.
+const POINTS: f32 = 1000.0;
 const MAX_POINTS: f32 = 3000.0;
 /// A groove no wider than this many cells is filled.
-const GROOVE: usize = 3;
+const GROOVE: usize = 10;
 
 pub struct Hull {
     grid: Grid,
     is_solid: Vec<bool>,
     /// The outermost point of each cell on the outside.
     pub points: Vec<Point>,
+    /// Planes that touch it from outside: a normal, and how far it reaches along that.
+    planes: Vec<[f32; 4]>,
 }
 
 impl Hull {
-    pub fn of(surface: &[&[Triangle]], bounds: &Bounds, cell: f32) -> Self {
+    pub fn of(surface: &[&[Triangle]], bounds: &Bounds, slack: f32) -> Self {
         let size = bounds.size();
         let area = 2.0 * size.dot(&size.yzx());
-        let grid = Grid::over(bounds, cell.max((area / MAX_POINTS).sqrt()), MAX_CELLS);
+        let grid = Grid::over(
+            bounds,
+            (area / POINTS).sqrt().clamp(0.6 * slack, slack).max((area / MAX_POINTS).sqrt()),
+            MAX_CELLS,
+        );
         // A few points in each cell are enough to choose the outermost from.
         let fine = Grid::over(bounds, grid.cell / 3.0, 30.0 * MAX_CELLS);
         let (mut is_taken, mut samples) = (vec![false; fine.count()], Vec::new());
@@ -35,7 +43,7 @@ impl Hull {
                 samples.push((cell, point));
             }
         });
-        let is_solid = fill(&grid, &is_surface);
+        let is_solid = fill(&grid, &fill(&grid, &is_surface));
 
         let (mut places, mut outside) = (vec![usize::MAX; grid.count()], Vec::new());
         for cell in (0..grid.count()).filter(|&cell| is_solid[cell]) {
@@ -55,7 +63,31 @@ impl Hull {
                 (*furthest, *chosen) = (outward.dot(&point), point);
             }
         }
-        Self { grid, is_solid, points: outside.into_iter().map(|(.., point)| point).collect() }
+        let is_true = |(_, furthest, _): &&(Point, f32, Point)| *furthest > f32::MIN;
+        let on_surface = Vec::from_iter(outside.iter().filter(is_true).map(|it| it.2.data.0[0]));
+        let steps = [-2.0, -1.0, 0.0, 1.0, 2.0];
+        let normals = iproduct!(steps, steps, steps).map(|(x, y, z)| Point::new(x, y, z));
+        let planes = normals.filter(|normal| normal.amax() == 2.0).map(|normal| {
+            let [[x, y, z]] = normal.normalize().data.0;
+            let reach = on_surface.iter().map(|at| at[0] * x + at[1] * y + at[2] * z);
+            [x, y, z, reach.fold(f32::MIN, |most, it| if it > most { it } else { most })]
+        });
+        let planes = planes.collect();
+        Self {
+            grid,
+            is_solid,
+            planes,
+            points: outside.into_iter().map(|(.., point)| point).collect(),
+        }
+    }
+
+    /// No less than a segment's depth, and negative outside, where its distance from the points is not.
+    pub fn depth_bound(&self, ends: &[Point; 2]) -> f32 {
+        let [a, b] = ends.map(|end| end.data.0[0]);
+        let depths = self.planes.iter().map(|[x, y, z, reach]| {
+            reach - (a[0] * x + a[1] * y + a[2] * z).max(b[0] * x + b[1] * y + b[2] * z)
+        });
+        depths.fold(f32::MAX, |least, it| if it < least { it } else { least })
     }
 
     /// Whether a segment is inside, to within a cell.

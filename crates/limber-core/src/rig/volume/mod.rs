@@ -2,11 +2,13 @@
 
 mod bodies;
 mod bones;
+mod calibrate;
 mod fit;
 mod hull;
 mod pairs;
 mod parts;
 mod reach;
+mod shell;
 mod solids;
 mod surface;
 
@@ -44,6 +46,7 @@ pub struct Part {
     pub name: String,
     /// The frame of its capsules. An obstacle has none, and is in `odom`.
     pub link: Option<LinkId>,
+    /// Together they contain it. One with no radius is a feeler: a point that serves one close pair.
     pub capsules: Vec<Capsule>,
     pub source: Source,
 }
@@ -70,12 +73,25 @@ pub struct Pair {
 
 /// How near two capsules may come.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(from = "(usize, usize, f64)", into = "(usize, usize, f64)")]
 pub struct Clearance {
     /// An index into each part's capsules.
     pub capsules: [usize; 2],
     /// The least distance between the two axes, in metres: the radii and a margin, or less where the
-    /// capsules overlap although the true shapes do not.
+    /// capsules overlap although the true shapes do not. Between close parts it may also be more.
     pub distance: f64,
+}
+
+impl From<(usize, usize, f64)> for Clearance {
+    fn from((first, second, distance): (usize, usize, f64)) -> Self {
+        Self { capsules: [first, second], distance }
+    }
+}
+
+impl From<Clearance> for (usize, usize, f64) {
+    fn from(Clearance { capsules: [first, second], distance }: Clearance) -> Self {
+        (first, second, distance)
+    }
 }
 
 fn margin(rig: &Rig) -> f64 {

@@ -13,6 +13,8 @@ use itertools::Itertools;
 /// How far capsules may stand out of a shape before one more is added, in metres on a human-sized rig.
 const LIMB_SLACK: f64 = 0.010;
 const TRUNK_SLACK: f64 = 0.012;
+/// A part may have one capsule for so many square metres of three sides of the box round it.
+const AREA: f64 = 0.010;
 /// The most groups of links that one part is fitted in.
 const MAX_PIECES: usize = 6;
 /// The robot's parts, limbs and trunk first.
@@ -83,12 +85,12 @@ fn fit_solids(rig: &Rig, bodies: &Bodies, id: usize, solids: &[Solid]) -> Vec<Ca
     let slack = if is_limb { LIMB_SLACK } else { TRUNK_SLACK } * scale.max(0.1);
     let fit_piece = |(bounds, solids): (Bounds, Vec<&Solid>)| {
         let size = bounds.size().cast::<f64>() / scale;
-        // A capsule for so much area of the box round it.
-        let by_area = (size.dot(&size.yzx()) / 0.013).ceil() as usize;
-        let most = match () {
-            () if body.host != id => by_area.clamp(1, 4),
-            () if is_limb => by_area.clamp(2, 6).min(if by_area > 8 { 6 } else { 4 }),
-            () => by_area.clamp(2, 16),
+        let by_area = (size.dot(&size.yzx()) / AREA).ceil() as usize;
+        let most = match body.limb {
+            _ if body.host != id => by_area.clamp(1, 4),
+            Limb::Arm(_) => by_area.clamp(2, if by_area > 8 { 6 } else { 4 }),
+            Limb::Leg(_) => (by_area * 3 / 4).clamp(1, if by_area > 8 { 6 } else { 4 }),
+            Limb::Trunk | Limb::Neck => by_area.clamp(2, 16),
         };
         let surface = solids.iter().map(|solid| &*solid.triangles).collect_vec();
         fit::capsules(&surface, &bounds, slack as f32, most)

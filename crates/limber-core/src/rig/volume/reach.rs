@@ -1,8 +1,10 @@
 //! Where one part can be, seen from another, within the limits of the joints between them.
 
-use crate::math::{Capsule, Iso, Vec3, rotation_about};
+use crate::math::{Capsule, Iso, Vec3, lerp, rotation_about};
 use crate::rig::{JointId, JointKind, LinkId, Rig};
 use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg32;
 use std::f64::consts::{FRAC_PI_2, PI};
 
 /// The way through the tree from one link to another.
@@ -40,6 +42,35 @@ impl<'a> Path<'a> {
             if is_endless { [rest - PI, rest + PI] } else { [limits.lower, limits.upper] }
         };
         self.joints.iter().map(range).collect()
+    }
+
+    /// Any pose in `ranges`; a joint is at a stop more often than by chance, since contacts are there.
+    pub fn draw(&self, ranges: &[[f64; 2]], random: &mut Pcg32) -> Vec<f64> {
+        let mut share = || random.random_range(-0.1..1.1_f64).clamp(0.0, 1.0);
+        ranges.iter().map(|&[lower, upper]| lerp(lower, upper, share())).collect()
+    }
+
+    /// Whether a search finds a pose in which `gap` is negative.
+    pub fn finds(&self, gap: impl Fn(&Iso) -> f64) -> bool {
+        let (ranges, mut random) = (self.ranges(), Pcg32::seed_from_u64(1));
+        let mut best = [(f64::MAX, self.rest()), (f64::MAX, self.rest())];
+        // Two searches, each of which draws poses and then moves its best one, a joint at a time.
+        for trial in 0..60 * ranges.len() {
+            let (least, from) = &mut best[trial % 2];
+            let mut pose = self.draw(&ranges, &mut random);
+            if trial >= 24 * ranges.len() {
+                let joint = trial / 2 % ranges.len();
+                let to = lerp(from[joint], pose[joint], random.random_range(0.0..1.5_f64).min(1.0));
+                pose.clone_from(from);
+                pose[joint] = to;
+            }
+            match gap(&self.second_to_first(&pose)) {
+                ..0.0 => return true,
+                gap if gap < *least => (*least, *from) = (gap, pose),
+                _ => {}
+            }
+        }
+        false
     }
 
     pub fn rest(&self) -> Vec<f64> {

@@ -20,6 +20,8 @@ pub struct Solid {
     pub link: LinkId,
     pub triangles: Vec<Triangle>,
     pub bounds: Bounds,
+    /// It is curved, and its triangles stand a little off it.
+    pub is_faceted: bool,
     /// Whether a simulator would collide it, and whether a viewer would draw it. A link's shapes of
     /// one kind are both, if it has none of the other.
     pub layers: [bool; 2],
@@ -161,7 +163,9 @@ impl<'a> Gatherer<'a> {
         {
             self.oversized.extend(uri.cloned());
         } else if bounds.size().max() > 0.0 {
-            return Some(Solid { link, triangles, bounds, layers });
+            let is_faceted =
+                !matches!(shape.geometry, Geometry::Mesh { .. } | Geometry::Box { .. });
+            return Some(Solid { link, triangles, bounds, is_faceted, layers });
         }
         None
     }

@@ -70,6 +70,15 @@ pub fn of_mesh(mesh: &Mesh, scale: &Vec3, shape_to_part: &Iso) -> Vec<Triangle> 
     mesh.triangles.iter().filter_map(triangle).collect()
 }
 
+/// The length of its longest edge, and the two triangles that meet in the middle of that.
+pub fn halve(triangle: &Triangle) -> (f32, [Triangle; 2]) {
+    let &[a, b, c] = triangle;
+    let turned =
+        [[a, b, c], [b, c, a], [c, a, b]].into_iter().map(|it| ((it[0] - it[1]).norm(), it));
+    let (length, [a, b, c]) = turned.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+    (length, [[a, (a + b) / 2.0, c], [(a + b) / 2.0, b, c]])
+}
+
 /// A box along the axes.
 #[derive(Debug, Clone, Copy)]
 pub struct Bounds {
@@ -165,7 +174,8 @@ pub fn sample(surface: &[&[Triangle]], spacing: f32, mut visit: impl FnMut(Point
         let edges = [edge(0), edge(1), edge(2)];
         let first = if edges[0] <= edges[1] { 0 } else { 1 };
         let first = if edges[first] <= edges[2] { first } else { 2 };
-        let [tip, left, right] = [0, 1, 2].map(|turn| triangle[(first + turn) % 3]);
+        let (tip, left, right) =
+            (triangle[first], triangle[(first + 1) % 3], triangle[(first + 2) % 3]);
         let steps = |squared: f32| (squared.sqrt() / spacing) as u32 + 1;
         let rows = steps(edges[0].max(edges[1]).max(edges[2]));
         visit(tip);
