@@ -237,6 +237,13 @@ fn parts(report: &Report) -> String {
     if !report.linkage.is_empty() {
         row("linkage", report.linkage.join(", "));
     }
+    for mechanism in &report.mechanisms {
+        row("actuators", mechanism.actuators.join(", "));
+        for joint in &mechanism.joints {
+            let (name, [lower, upper], [below, above]) = (joint.name, joint.range, &joint.stops);
+            row("  move", format!("{name} from {lower:.3} ({below}) to {upper:.3} ({above})"));
+        }
+    }
     let rays: Vec<_> = report.gaze.rays.iter().map(ray).collect();
     let midway = if rays.len() > 1 { "midway between " } else { "" };
     row("gaze", format!("{midway}{}", rays.join(" and ")));

@@ -5,6 +5,7 @@ use super::edge::{Delay, STALE};
 use super::history::{AHEAD, KEPT};
 use super::links::towards_base;
 use crate::wire::{JointState, SECOND};
+use itertools::Itertools;
 use limber_core::Rig;
 use limber_core::math::wrap_angle;
 use limber_core::rig::{JointId, JointKind, LinkId};
@@ -17,7 +18,14 @@ const UNMOVED: f64 = 0.01;
 /// Past any real joint's position.
 const FURTHEST: f64 = 1e6;
 
-pub struct MeasuredJoints(Vec<Track>);
+pub struct MeasuredJoints(Vec<Track>, Linkages);
+
+/// The latest position of each joint, to work out those that only their actuators are heard for.
+pub struct Linkages {
+    /// NaN for an actuator that has not been heard.
+    latest: Vec<f64>,
+    has_warned: bool,
+}
 
 #[derive(Clone, Default)]
 struct Track {
@@ -39,13 +47,47 @@ pub fn named_positions(rig: &Rig, state: &JointState) -> Vec<(JointId, f64)> {
     sound.filter_map(|(name, &at)| Some((rig.joint_named(name)?, at))).collect()
 }
 
-impl MeasuredJoints {
+impl Linkages {
     pub fn new(rig: &Rig) -> Self {
-        Self(vec![Track::default(); rig.joints.len()])
+        let mut latest = rig.rest.clone();
+        for actuator in rig.mechanisms.iter().flat_map(|mechanism| &mechanism.actuators) {
+            latest[actuator.joint] = f64::NAN;
+        }
+        Self { latest, has_warned: false }
     }
 
-    pub fn hear(&mut self, now: i64, stamp: i64, positions: &[(JointId, f64)]) {
-        for &(joint, position) in positions {
+    /// Adds the joints that `known` gives an actuator of, and leaves out.
+    pub fn complete(&mut self, rig: &Rig, known: &mut Vec<(JointId, f64)>) {
+        known.iter().for_each(|&(id, position)| self.latest[id] = position);
+        for mechanism in &rig.mechanisms {
+            let is_given = |id: &JointId| known.iter().any(|(other, _)| other == id);
+            let actuators = mechanism.actuators.iter().map(|actuator| actuator.joint);
+            let missing: Vec<_> = mechanism.joints.iter().filter(|id| !is_given(id)).collect();
+            let is_news = !missing.is_empty() && actuators.clone().any(|id| is_given(&id));
+            if !is_news || actuators.clone().any(|id| self.latest[id].is_nan()) {
+                continue;
+            }
+            if mechanism.measure(&mut self.latest) {
+                known.extend(missing.into_iter().map(|&id| (id, self.latest[id])));
+            } else if !std::mem::replace(&mut self.has_warned, true) {
+                tracing::warn!(
+                    "joint_states puts {} where no pose of their joints does; check their zeros \
+                     and directions against the rig file's `actuators`",
+                    actuators.map(|id| &rig.joints[id].name).join(", ")
+                );
+            }
+        }
+    }
+}
+
+impl MeasuredJoints {
+    pub fn new(rig: &Rig) -> Self {
+        Self(vec![Track::default(); rig.joints.len()], Linkages::new(rig))
+    }
+
+    pub fn hear(&mut self, rig: &Rig, now: i64, stamp: i64, mut positions: Vec<(JointId, f64)>) {
+        self.1.complete(rig, &mut positions);
+        for (joint, position) in positions {
             self.0[joint].add(now, stamp, position);
         }
     }

@@ -34,7 +34,7 @@ pub use drop_counters::*;
 pub use health::{LEGS_CLIPPED, canceller};
 pub use inputs::{CONTROLS, Decoded, Incoming, Topic, keeps_latest};
 #[cfg(feature = "ros")]
-pub use joints::named_positions;
+pub use joints::{Linkages, named_positions};
 pub use names::{FrameNames, ODOM};
 pub use outputs::*;
 #[cfg(feature = "ros")]
@@ -325,7 +325,7 @@ impl State {
     fn hear_joints(&mut self, now: i64, message: &JointState) -> Option<Input> {
         let stamp = on_our_clock(message.header.stamp.nanos(), now);
         let positions = joints::named_positions(&self.tf.rig, message);
-        self.tf.joints.hear(now, stamp, &positions);
+        self.tf.joints.hear(&self.tf.rig, now, stamp, positions);
         self.com_error.as_mut()?.hear_joints(&self.tf, now, stamp, &positions)
     }
 

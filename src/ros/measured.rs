@@ -1,5 +1,6 @@
 //! What `joint_states` says: where the joints are, and how far that is from their commands.
 
+use crate::pipeline::Linkages;
 use crate::wire::SECOND;
 use limber_core::math::wrap_angle;
 use limber_core::rig::{JointId, JointKind};
@@ -26,6 +27,7 @@ pub struct JointFeedback {
     pub heard_at: Option<i64>,
     pub publishers: usize,
     errors: Errors,
+    linkages: Linkages,
 }
 
 #[derive(Default)]
@@ -52,6 +54,7 @@ impl JointFeedback {
             heard_at: None,
             publishers: 0,
             errors: Errors::default(),
+            linkages: Linkages::new(&rig),
             rig,
         }
     }
@@ -82,7 +85,8 @@ impl JointFeedback {
         if wraps { wrap_angle(difference) } else { difference }
     }
 
-    pub fn measure(&mut self, now: i64, known: Vec<(JointId, f64)>) {
+    pub fn measure(&mut self, now: i64, mut known: Vec<(JointId, f64)>) {
+        self.linkages.complete(&self.rig, &mut known);
         self.heard_at = Some(now);
         for (id, position) in known {
             (self.positions[id], self.times[id]) = (position, now);
@@ -108,6 +112,7 @@ impl JointFeedback {
     /// Returns whether anything had been heard.
     pub fn forget(&mut self) -> bool {
         self.positions.fill(f64::NAN);
+        self.linkages = Linkages::new(&self.rig);
         self.commanded.clear();
         self.heard_at.take().is_some()
     }

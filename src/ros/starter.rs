@@ -92,9 +92,13 @@ impl Starter<'_> {
     }
 
     fn unmeasured(&self) -> Option<String> {
-        let (joints, driven) = (&self.shared.rig.joints, &self.audience.joints);
-        let matters = |id: &JointId| {
-            joints[*id].mimic.is_none() && (driven.is_empty() || driven.contains(id))
+        let (rig, driven) = (&self.shared.rig, &self.audience.joints);
+        let joints = &rig.joints;
+        let moves = |by, id| rig.mechanism_setting(by).is_some_and(|it| it.joints.contains(&id));
+        let matters = |&id: &JointId| {
+            let is_driven = driven.iter().any(|&by| by == id || moves(by, id));
+            let is_free = driven.is_empty() && rig.mechanism_setting(id).is_none();
+            joints[id].mimic.is_none() && (is_free || is_driven)
         };
         let measured = self.shared.measured.lock();
         let missing = (0..joints.len()).filter(|&id| measured.lacks(id)).filter(matters);

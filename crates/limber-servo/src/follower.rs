@@ -76,6 +76,19 @@ impl Follower {
         self.position = (self.position + self.velocity * seconds).clamp(low, high);
     }
 
+    /// Stays where it is.
+    pub fn stand(&mut self) {
+        self.velocity = 0.0;
+    }
+
+    /// Goes to a `goal` that `pace` has made gentle already, and shares that one's soft start.
+    pub fn keep_pace(&mut self, servo: &Servo, goal: f64, pace: &Self, seconds: f64) {
+        self.allowed = pace.allowed.map(|_| servo.speed);
+        let goal =
+            goal.max(servo.range[0].min(self.position)).min(servo.range[1].max(self.position));
+        self.slew(goal, self.allowed.unwrap_or(servo.ease_speed), seconds);
+    }
+
     /// Turns back at once to `measured`, so that the servo stops pushing.
     pub fn halt(&mut self, servo: &Servo, measured: f64, seconds: f64) {
         self.slew(measured, servo.speed, seconds);

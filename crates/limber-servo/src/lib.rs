@@ -10,6 +10,7 @@ mod dry;
 mod dynamixel;
 mod feetech;
 mod follower;
+mod gang;
 mod hub;
 mod i2c;
 mod maestro;
@@ -24,6 +25,7 @@ mod tests;
 mod watch;
 
 pub use driver::Reading;
+pub use gang::Gang;
 pub use hub::{Ending, Measurement, Report, State};
 #[doc(hidden)]
 pub use packet::Dialect;

@@ -5,6 +5,7 @@ use super::driver::{Driver, Setup};
 use super::dry::DryRun;
 use super::dynamixel::{self, Dynamixel};
 use super::feetech::{self, Feetech};
+use super::gang::Gang;
 use super::i2c;
 use super::maestro::{self, Commands, Maestro};
 use super::packet::Dialect;
@@ -43,6 +44,8 @@ pub struct Plan {
     pub bus: BusSettings,
     /// One for each of the bus's `joints`.
     pub servos: Vec<Servo>,
+    /// One for each mechanism whose servos are here.
+    pub gangs: Vec<Gang>,
     pub dry_run: bool,
     commands: Commands,
 }
@@ -72,7 +75,7 @@ impl Plan {
         let plan = |bus: &BusSettings| {
             let mut plan = Self { dry_run, ..Self::empty(bus.clone()) };
             plan.servos = bus.joints.iter().filter_map(|entry| plan.servo(rig, entry)).collect();
-            plan
+            plan.ganged(rig)
         };
         rig.settings.servos.iter().map(plan).collect()
     }
@@ -82,15 +85,20 @@ impl Plan {
         let last = bus.joints.iter().map(|servo| servo.id + 1).chain(bus.channels).max();
         let is_mini = last > Some(maestro::MICRO_CHANNELS);
         let commands = Commands { device: bus.address, is_mini, frequency: frequency(&bus) };
-        Self { bus, servos: Vec::new(), dry_run: false, commands }
+        Self { bus, servos: Vec::new(), gangs: Vec::new(), dry_run: false, commands }
     }
 
-    /// The same bus with this joint's servo alone, if it has it.
-    pub fn only(&self, joint: &str) -> Option<Self> {
+    /// The same bus with these joints' servos alone, if it has any.
+    pub fn only(&self, rig: &Rig, joints: &[JointId]) -> Option<Self> {
         let mut plan = self.clone();
-        plan.bus.joints.retain(|servo| servo.name == joint);
-        plan.servos.retain(|servo| servo.name == joint);
-        (!plan.servos.is_empty()).then_some(plan)
+        plan.servos.retain(|servo| joints.contains(&servo.joint));
+        plan.bus.joints.retain(|entry| plan.servos.iter().any(|servo| servo.name == entry.name));
+        (!plan.servos.is_empty()).then(|| plan.ganged(rig))
+    }
+
+    fn ganged(self, rig: &Rig) -> Self {
+        let gangs = rig.mechanisms.iter().filter_map(|it| Gang::new(rig, it, &self.servos));
+        Self { gangs: gangs.collect(), ..self }
     }
 
     pub fn name(&self) -> String {
@@ -174,7 +182,29 @@ impl Plan {
         pairs.try_for_each(|(servo, entry)| {
             self.check_servo(rig, servo, entry).map_err(|why| format!("`{}` {why}", servo.name))
         })?;
+        self.gangs.iter().try_for_each(|gang| self.check_gang(rig, gang))?;
         self.timing(Duration::ZERO).map(drop).map_err(|why| format!("{}: {why}", self.name()))
+    }
+
+    fn check_gang(&self, rig: &Rig, gang: &Gang) -> Result<(), String> {
+        if let Some(&id) = gang.mechanism.joints.iter().find(|id| rig.guessed_limits.contains(id)) {
+            let name = &rig.joints[id].name;
+            return Err(format!(
+                "`{name}` has limits that are guessed; give its range and velocity under `limits`"
+            ));
+        }
+        let mut entries = gang.places.iter().map(|&at| &self.bus.joints[at]);
+        let parked = gang.pose_at(&self.servos, |at| Some(self.servos[at].park));
+        if entries.all(|it| it.park.is_none())
+            || parked.is_some_and(|it| gang.mechanism.reaches(&it))
+        {
+            return Ok(());
+        }
+        Err(format!(
+            "{} have their `park` at a pose that their joints may not take; choose one nearer to \
+             the `rest` that `limber inspect` gives for each",
+            gang.names(&self.servos)
+        ))
     }
 
     fn check_servo(&self, rig: &Rig, servo: &Servo, entry: &ServoSettings) -> Result<(), String> {

@@ -2,13 +2,12 @@
 
 use super::console::{Console, POLL, nudge};
 use super::marks::Gauge;
-use super::{entry, load, only, parse_position};
+use super::{entry, ganged, load, only, parse_position, places};
 use crate::cli::{Outcome, print};
 use crate::runtime::Shutdown;
 use crossbeam_channel::RecvTimeoutError::Disconnected;
 use limber_core::Rig;
 use limber_core::rig::settings::ServoSettings;
-use limber_core::rig::{JointId, JointKind};
 use limber_io::RigSource;
 use limber_servo::probe::Probe;
 use limber_servo::{Ending, Plan, Servos};
@@ -100,7 +99,7 @@ impl Interview<'_> {
 impl Session {
     fn calibrate(&self, path: &Path, joint: &str, travel: Option<f64>) -> Outcome {
         let (rig, plans) = load(path, false)?;
-        let plan = only(&plans, joint)?;
+        let plan = only(&rig, &plans, joint)?;
         let (old, id) = (&plan.bus.joints[0], plan.servos[0].joint);
         // Before any question, so that no answer is given in vain.
         rewritten(path, old)
@@ -109,15 +108,11 @@ impl Session {
         let own = rewritten(path, &ServoSettings { range: None, ..old.clone() });
         let limits = own.as_ref().map_or(&rig, |(_, rig)| rig).joints[id].limits;
         let gauge = Gauge { plan: &plan, limits, travel };
-        let (reference, [up, down]) = (gauge.reference(), ways(&rig, id));
-        let mut places = vec![
-            format!("to {reference:.2} ({:.0}°) on the robot's model", reference.to_degrees()),
-            format!("as far as it may go {up}"),
-            format!("as far as it may go {down}"),
-        ];
+        let mut places = places::of(&rig, id, gauge.reference()).to_vec();
         print(&format!("\n`{joint}`, id {} on {}\n", old.id, plan.name()));
         let new = if plan.bus.protocol.has_feedback() {
-            self.by_hand(&plan, &Interview { path, gauge, places })?
+            let limp = ganged(&rig, &plans, joint).unwrap_or(plan.clone());
+            self.by_hand(&limp, &Interview { path, gauge, places })?
         } else {
             places.push("to where it rests with the power off, which becomes its park pose".into());
             self.by_keys(&plan, &Interview { path, gauge, places })?
@@ -150,11 +145,17 @@ impl Session {
         Ok(())
     }
 
+    /// `plan` has every servo that must let go for the joint to move.
     fn by_hand(&self, plan: &Plan, interview: &Interview) -> Outcome<ServoSettings> {
         let on_bus = |why: String| format!("{}: {why}", plan.name());
         let mut probe = Probe::open(plan).map_err(on_bus)?;
         probe.check().map_err(|trouble| on_bus(trouble.to_string()))?;
-        self.confirm("Its servo will go limp. Support what it carries")?;
+        self.confirm(&plan.gangs.first().map_or_else(
+            || "Its servo will go limp. Support what it carries".into(),
+            |gang| format!("{} will go limp. Support what they carry", gang.names(&plan.servos)),
+        ))?;
+        let id = interview.gauge.plan.servos[0].id;
+        let own = plan.servos.iter().position(|servo| servo.id == id).unwrap_or(0);
         probe.release()?;
         let half_turn = std::f64::consts::PI * plan.units().per_radian;
         let mut last = None;
@@ -165,7 +166,7 @@ impl Session {
                 if line.as_deref() == Some(BACK) {
                     return Ok(None);
                 }
-                let Some(position) = probe.read()?.remove(0).and_then(|it| it.position) else {
+                let Some(position) = probe.read()?.remove(own).and_then(|it| it.position) else {
                     if line.is_some() {
                         print("It does not answer; check its cable, and press Enter again\n");
                     }
@@ -256,24 +257,6 @@ impl Session {
             }
         }
     }
-}
-
-/// The joint's positive way and its negative, as a person sees them.
-fn ways(rig: &Rig, joint: JointId) -> [&'static str; 2] {
-    let joint = &rig.joints[joint];
-    let axis = rig.link_to_base(joint.link, &rig.rest).rotation * joint.axis;
-    let turns = [
-        ["with its top tipping to the robot's right", "with its top tipping to the robot's left"],
-        ["with its front tipping down", "with its front tipping up"],
-        [
-            "with its front turning to the robot's left",
-            "with its front turning to the robot's right",
-        ],
-    ];
-    let slides =
-        [["forward", "back"], ["to the robot's left", "to the robot's right"], ["up", "down"]];
-    let [up, down] = if joint.kind == JointKind::Revolute { turns } else { slides }[axis.iamax()];
-    if axis[axis.iamax()] > 0.0 { [up, down] } else { [down, up] }
 }
 
 /// The rig file's text with this entry in it, once that is seen to load and to say so.

@@ -1,11 +1,12 @@
 //! `limber servo jog`.
 
 use super::console::{Console, ENTER, nudge};
-use super::{exit_status, load, only, parse_position};
+use super::{exit_status, ganged, load, only, parse_position};
 use crate::cli::{Outcome, print};
 use crate::runtime::Shutdown;
 use crossbeam_channel::RecvTimeoutError::{Disconnected, Timeout};
-use limber_servo::{Ending, Servo, Servos};
+use limber_core::Rig;
+use limber_servo::{Ending, Plan, Servo, Servos};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -17,7 +18,7 @@ pub struct Args {
     /// A rig file with `servos`
     #[arg(long, value_name = "FILE")]
     robot: PathBuf,
-    /// The joint; no other servo is powered
+    /// The joint; only the servos that move it are powered
     joint: String,
     /// Where to, such as 0.5 or -30deg [default: read positions from the keyboard]
     #[arg(value_parser = parse_position, allow_hyphen_values = true)]
@@ -27,29 +28,72 @@ pub struct Args {
     dry_run: bool,
 }
 
+/// The joint that is jogged, and the servos that move it.
+struct Jogged<'a> {
+    rig: &'a Rig,
+    plan: Plan,
+    /// Its servo; or, in a mechanism, one that would count in its radians or metres.
+    servo: Servo,
+}
+
+impl<'a> Jogged<'a> {
+    fn new(rig: &'a Rig, plans: &[Plan], name: &str) -> Outcome<Self> {
+        let mut plan = ganged(rig, plans, name).map_or_else(|| only(rig, plans, name), Ok)?;
+        plan.check(rig)?;
+        plan.servos.iter_mut().for_each(|servo| servo.speed = servo.ease_speed);
+        let mut servo = plan.servos[0].clone();
+        if let Some((gang, joint)) = plan.gangs.first().zip(rig.joint_named(name)) {
+            let range = gang.mechanism.span(rig, joint).map(|(end, _)| end);
+            servo = Servo { name: name.into(), joint, zero: 0.0, scale: 1.0, range, ..servo };
+        }
+        Ok(Self { rig, plan, servo })
+    }
+
+    /// A mechanism's other joints go to rest.
+    fn command(&self, target: f64) -> Vec<f64> {
+        let (rest, position) = (&self.rig.rest, self.servo.to_joint(target));
+        let Some(gang) = self.plan.gangs.first() else { return vec![position; rest.len()] };
+        gang.mechanism.moved(rest, self.servo.joint, position).unwrap_or_else(|| rest.clone())
+    }
+
+    fn is_at(&self, target: f64, goals: &[Option<f64>]) -> bool {
+        let command = self.command(target);
+        self.plan.servos.iter().enumerate().all(|(at, servo)| {
+            let end = servo.clamp(servo.to_units(command[servo.joint]));
+            goals.get(at).is_some_and(|goal| goal.is_some_and(|goal| (goal - end).abs() < 1e-3))
+        })
+    }
+
+    /// Where it is with the servo in each place at these units.
+    fn position(&self, units: impl Fn(usize) -> Option<f64>) -> Option<f64> {
+        let Some(gang) = self.plan.gangs.first() else { return units(0) };
+        Some(gang.pose_at(&self.plan.servos, units)?[self.servo.joint])
+    }
+}
+
 pub fn run(args: Args) -> Outcome<ExitCode> {
     let (rig, plans) = load(&args.robot, args.dry_run)?;
-    let mut plan = only(&plans, &args.joint)?;
-    plan.check(&rig)?;
-    plan.servos[0].speed = plan.servos[0].ease_speed;
-    let servo = plan.servos[0].clone();
-    let mut target = args.position.map(|position| in_range(&servo, position)).transpose()?;
+    let jogged = Jogged::new(&rig, &plans, &args.joint)?;
+    let servo = &jogged.servo;
+    let mut target = args.position.map(|position| in_range(servo, position)).transpose()?;
     let (shutdown, console) = (Shutdown::for_process()?, Console::open()?);
-    let servos = Servos::start(vec![plan], || ())?;
+    let servos = Servos::start(vec![jogged.plan.clone()], || ())?;
+    let report = || servos.reports().next().map(|(_, report)| report).unwrap_or_default();
     if target.is_none() {
         print(HELP);
     }
 
     let mut is_last = target.is_some();
     while !shutdown.is_requested() && servos.stopped().is_none() {
-        let goal = servos.reports().find_map(|(_, report)| *report.goals.first()?);
-        if is_last && target.is_none_or(|to| goal.is_some_and(|goal| (goal - to).abs() < 1e-6)) {
+        let goals = report().goals;
+        if is_last && target.is_none_or(|to| jogged.is_at(to, &goals)) {
             break;
         }
-        target.inspect(|&to| servos.command(&vec![servo.to_joint(to); rig.joints.len()]));
+        target.inspect(|&to| servos.command(&jogged.command(to)));
+        let goal = || jogged.position(|at| *goals.get(at)?);
         match console.poll() {
             Ok(line) if line.is_empty() => servos.stop(ENTER),
-            Ok(line) => match aim(&servo, &line, target.or(goal)) {
+            Ok(line) => match aim(servo, &line, target.or_else(goal)) {
                 Ok(to) => target = Some(to),
                 Err(why) => print(&format!("{why}\n")),
             },
@@ -60,8 +104,8 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
     let ending = if shutdown.is_requested() { Ending::Park } else { Ending::Stay };
     console.finish(&servos, ending, &shutdown);
     shutdown.propagate_panic();
-    if let Some(units) = servos.reports().find_map(|(_, r)| r.readings.first()?.as_ref()?.position)
-    {
+    let readings = report().readings;
+    if let Some(units) = jogged.position(|at| readings.get(at)?.as_ref()?.position) {
         print(&format!("`{}` is at {:.3}\n", servo.name, servo.to_joint(units)));
     }
     Ok(exit_status(&servos))

@@ -5,6 +5,7 @@ mod console;
 mod entry;
 mod jog;
 mod marks;
+mod places;
 mod play;
 mod scan;
 mod stops;
@@ -58,10 +59,26 @@ fn load(path: &Path, dry_run: bool) -> Outcome<(Rig, Vec<Plan>)> {
 }
 
 /// The bus of this joint's servo, with no other on it.
-fn only(plans: &[Plan], joint: &str) -> Outcome<Plan> {
+fn only(rig: &Rig, plans: &[Plan], joint: &str) -> Outcome<Plan> {
+    if let Some(plan) = ganged(rig, plans, joint).filter(|it| !has_servo(it, joint)) {
+        let names = plan.gangs[0].names(&plan.servos);
+        return Err(format!("`{joint}` is moved by {names}; name one of those").into());
+    }
     let names = plans.iter().flat_map(|plan| &plan.servos).map(|servo| servo.name.as_str());
     find_name("servo for the joint", joint, names).map_err(|fault| fault.message)?;
-    Ok(plans.iter().find_map(|plan| plan.only(joint)).ok_or("no such servo")?)
+    let id = Vec::from_iter(rig.joint_named(joint));
+    Ok(plans.iter().find_map(|plan| plan.only(rig, &id)).ok_or("no such servo")?)
+}
+
+fn has_servo(plan: &Plan, joint: &str) -> bool {
+    plan.servos.iter().any(|servo| servo.name == joint)
+}
+
+/// The bus of the mechanism that this is a joint or an actuator of, with that one's servos alone.
+fn ganged(rig: &Rig, plans: &[Plan], joint: &str) -> Option<Plan> {
+    let mechanism = rig.mechanism_of(rig.joint_named(joint)?)?;
+    let actuators: Vec<_> = mechanism.actuators.iter().map(|actuator| actuator.joint).collect();
+    plans.iter().find_map(|plan| plan.only(rig, &actuators))
 }
 
 /// Radians or metres; or degrees, as in `30deg`.

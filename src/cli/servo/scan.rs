@@ -3,6 +3,7 @@
 use super::load;
 use crate::cli::{Outcome, print};
 use crate::runtime::Shutdown;
+use limber_core::Rig;
 use limber_core::rig::settings::{BusSettings, Protocol};
 use limber_servo::probe::{self, Found, Probe};
 use limber_servo::{Plan, Reading};
@@ -108,7 +109,7 @@ pub fn set_id(SetIdArgs { port, from, to, new_baud }: SetIdArgs) -> Outcome {
 }
 
 pub fn status(StatusArgs { robot, once }: StatusArgs) -> Outcome {
-    let (_, plans) = load(&robot, false)?;
+    let (rig, plans) = load(&robot, false)?;
     let open = |plan: &Plan| {
         let mut probe = Probe::open(plan).map_err(|why| format!("{}: {why}", plan.name()))?;
         probe.check().unwrap_or_else(|trouble| tracing::warn!("{}: {trouble}", plan.name()));
@@ -116,13 +117,15 @@ pub fn status(StatusArgs { robot, once }: StatusArgs) -> Outcome {
     };
     let mut probes = plans.iter().map(open).collect::<Result<Vec<_>, String>>()?;
     let shutdown = Shutdown::for_process()?;
-    let width = plans.iter().flat_map(|plan| &plan.servos).map(|servo| servo.name.len()).max();
+    let led = rig.mechanisms.iter().flat_map(|mechanism| mechanism.joints.iter().copied());
+    let joints = plans.iter().flat_map(|plan| &plan.servos).map(|servo| servo.joint).chain(led);
+    let width = joints.map(|id| rig.joints[id].name.len()).max();
     let mut before = String::new();
     while !shutdown.is_requested() {
         let mut table = String::new();
         for (plan, probe) in plans.iter().zip(&mut probes) {
             let readings = probe.read().map_err(|error| format!("{}: {error}", plan.name()))?;
-            table += &rows(plan, &readings, width.unwrap_or(0));
+            table += &rows(&rig, plan, &readings, width.unwrap_or(0));
         }
         print(&format!("{before}{table}"));
         if once {
@@ -138,7 +141,7 @@ pub fn status(StatusArgs { robot, once }: StatusArgs) -> Outcome {
     Ok(())
 }
 
-fn rows(plan: &Plan, readings: &[Option<Reading>], width: usize) -> String {
+fn rows(rig: &Rig, plan: &Plan, readings: &[Option<Reading>], width: usize) -> String {
     let mut rows = format!("{} ({})\n", plan.name(), plan.bus.protocol.name());
     for ((servo, entry), reading) in plan.servos.iter().zip(&plan.bus.joints).zip(readings) {
         let (position, note) = match reading.as_ref().and_then(|reading| reading.position) {
@@ -152,6 +155,16 @@ fn rows(plan: &Plan, readings: &[Option<Reading>], width: usize) -> String {
         let state = reading.as_ref().map_or("no answer".into(), |reading| describe(plan, reading));
         rows +=
             &format!("  {:<width$}  id {:<3} {position:>7}  {state}{note}\n", servo.name, servo.id);
+    }
+    let units = |at: usize| plan.bus.joints[at].zero.and(readings.get(at)?.as_ref()?.position);
+    for gang in &plan.gangs {
+        let pose = gang.pose_at(&plan.servos, units);
+        let is_outside = pose.as_ref().is_some_and(|pose| !gang.mechanism.reaches(pose));
+        let note = if is_outside { "  out of reach" } else { "" };
+        for &id in &gang.mechanism.joints {
+            let position = pose.as_ref().map_or("?".into(), |pose| format!("{:.3}", pose[id]));
+            rows += &format!("  {:<width$}  linked {position:>7}{note}\n", rig.joints[id].name);
+        }
     }
     rows
 }

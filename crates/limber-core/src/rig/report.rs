@@ -24,6 +24,7 @@ pub struct Report<'a> {
     pub lids: Vec<LidReport<'a>>,
     pub arms: Sides<Option<ArmReport<'a>>>,
     pub linkage: Vec<&'a str>,
+    pub mechanisms: Vec<super::mechanism::MechanismReport<'a>>,
     pub gaze: GazeReport<'a>,
     pub aim: Option<RayReport<'a>>,
     pub joints: Vec<JointReport<'a>>,
@@ -201,6 +202,7 @@ impl Rig {
             lids: anatomy.lids.iter().map(lid).collect(),
             arms: Sides::of(&anatomy.arms, |side| side.as_ref().map(arm)),
             linkage: names(&anatomy.linkage),
+            mechanisms: self.mechanisms.iter().map(|mechanism| mechanism.report(self)).collect(),
             gaze: GazeReport {
                 rays: self.gaze_rays().iter().map(ray).collect(),
                 source: &anatomy.gaze_source,
@@ -300,8 +302,9 @@ impl Rig {
                 let turn = Vec3::x().cross(&side) * f64::to_radians(reached + step);
                 let miss = |pose: &[f64]| gaze(pose).angle(&(Quat::from_scaled_axis(turn) * ahead));
                 let mut trial = pose.clone();
-                search::minimize(self, &joints, 0.0, &mut trial, |pose| miss(pose).powi(2));
-                if miss(&trial) > 0.2f64.to_radians() {
+                let cost = |pose: &[f64]| miss(pose).powi(2) + self.overreach(pose);
+                search::minimize(self, &joints, 0.0, &mut trial, cost);
+                if cost(&trial).sqrt() > 0.2f64.to_radians() {
                     break;
                 }
                 (reached, pose) = (reached + step, trial);

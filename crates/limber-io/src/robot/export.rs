@@ -12,6 +12,7 @@ fn head_joint(joint: &HeadJoint) -> String {
     if let Some(parent) = &joint.parent {
         text += &format!(", parent: {}", word(parent));
     }
+    text.extend(joint.carries.as_ref().map(|link| format!(", carries: {}", word(link))));
     if joint.kind != Default::default() {
         text += &format!(", type: {}", joint.kind.name());
     }
@@ -90,12 +91,13 @@ impl Writer<'_> {
         self.line(true, "version", &crate::yaml::VERSION.to_string());
         match (copy, &file.head, &source.urdf_path) {
             (Some(copy), ..) => self.line(true, "urdf", &word(copy)),
-            (_, Some(joints), _) => {
-                self.line(true, "head", "");
-                joints.iter().for_each(|joint| self.text += &(head_joint(joint) + "\n"));
-            }
+            (_, Some(_), _) if file.urdf.is_none() => {}
             (.., Some(path)) => self.line(true, "urdf", &relative(path)),
             _ => self.line(true, "urdf", file.urdf.as_deref().unwrap_or(BUILTIN)),
+        }
+        if let Some(joints) = file.head.as_ref().filter(|_| copy.is_none() || file.urdf.is_some()) {
+            self.line(true, "head", "");
+            joints.iter().for_each(|joint| self.text += &(head_joint(joint) + "\n"));
         }
         if copy.is_none() && !file.xacro_args.is_empty() {
             self.line(true, "xacro_args", &serde_json::json!(file.xacro_args).to_string());

@@ -1,8 +1,10 @@
-//! The URDF of a head that a rig file describes.
+//! The joints that a rig file's `head` lists: as a URDF of their own, or added to one.
 
 use limber_core::Error;
 use limber_core::error::find_name;
-use limber_core::math::Vec3;
+use limber_core::math::{Iso, Vec3};
+use limber_core::rig::JointKind;
+use limber_core::rig::description::{Description, JointDescription, MimicDescription};
 use limber_core::rig::options::{Direction, Number, Point, Positive};
 use serde::Deserialize;
 
@@ -15,8 +17,10 @@ const LONGEST_TRAVEL: f64 = 1.0;
 #[serde(deny_unknown_fields)]
 pub struct HeadJoint {
     pub name: String,
-    /// The joint that carries it; by default the one before it.
+    /// The joint, or the URDF's link, that carries it; by default the joint before it.
     pub parent: Option<String>,
+    /// A link of the URDF, which is taken off its own joint and fixed to this one.
+    pub carries: Option<String>,
     #[serde(default, rename = "type")]
     pub kind: Kind,
     pub axis: Option<Direction>,
@@ -95,6 +99,26 @@ impl HeadJoint {
         axes.into_iter().enumerate().map(part).collect()
     }
 
+    fn description(&self) -> JointDescription {
+        let ([lower, upper], axis) = (self.range, self.axis.map_or(Vec3::z(), |axis| axis.0));
+        let slides = self.kind == Kind::Prismatic;
+        JointDescription {
+            kind: Some(if slides { JointKind::Prismatic } else { JointKind::Revolute }),
+            axis,
+            lower: Some(lower.0),
+            upper: Some(upper.0),
+            velocity: self.velocity.map(|velocity| velocity.0),
+            mimic: self.mimic.clone().map(|MimicEntry { joint, multiplier, offset }| {
+                MimicDescription {
+                    joint,
+                    multiplier: multiplier.map_or(1.0, |it| it.0),
+                    offset: offset.0,
+                }
+            }),
+            ..JointDescription::fixed(&self.name, self.offset.0.into())
+        }
+    }
+
     fn urdf(&self, parent: &str, child: &str) -> String {
         let spaced = |v: Vec3| format!("{} {} {}", v.x, v.y, v.z);
         let mimic = self.mimic.as_ref().map_or(String::new(), |mimic| {
@@ -132,7 +156,11 @@ pub fn head_urdf(joints: &[HeadJoint]) -> Result<String, Error> {
     for (at, joint) in joints.iter().enumerate() {
         let earlier = joints[..at].iter().map(|joint| joint.name.as_str());
         let is_repeated = earlier.clone().any(|name| name == joint.name);
-        if let Some(problem) = is_repeated.then_some("is listed twice").or(joint.problem()) {
+        let carries =
+            joint.carries.as_ref().map(|_| "`carries` a link, so name a `urdf` that has it");
+        if let Some(problem) =
+            is_repeated.then_some("is listed twice").or(joint.problem()).or(carries)
+        {
             return Err(Error::about(&joint.name, format!("`{}` {problem}", joint.name)));
         }
         let mut parent = match joint.parent.as_deref() {
@@ -148,4 +176,48 @@ pub fn head_urdf(joints: &[HeadJoint]) -> Result<String, Error> {
         }
     }
     Ok(urdf + "</robot>\n")
+}
+
+/// Adds the joints to a URDF that lacks them, each with a link named `<joint>_link`.
+pub fn graft(urdf: &mut Description, joints: &[HeadJoint]) -> Result<(), Error> {
+    let mut link = urdf.root();
+    for joint in joints {
+        let refuse =
+            |problem| Err(Error::about(&joint.name, format!("`{}` {problem}", joint.name)));
+        if let Some(problem) = joint.problem() {
+            return refuse(problem);
+        }
+        let find = |urdf: &Description, name: &str| {
+            find_name("link", name, urdf.links.iter().map(|link| &*link.name))
+        };
+        if let Some(parent) = &joint.parent {
+            let is_listed = joints.iter().any(|other| other.name == *parent);
+            link = find(urdf, &if is_listed { format!("{parent}_link") } else { parent.clone() })?;
+        }
+        let parts = joint.serial();
+        for (at, part) in parts.iter().enumerate() {
+            let child = format!("{}_link", if at + 1 == parts.len() { joint } else { part }.name);
+            let is_taken = urdf.joints.iter().any(|other| other.name == part.name);
+            if is_taken || urdf.links.iter().any(|other| other.name == child) {
+                return refuse("would give a joint or a link a name that is taken; choose another");
+            }
+            link = urdf.attach(link, &child, part.description());
+        }
+        let Some(name) = &joint.carries else { continue };
+        let carried = find(urdf, name)?;
+        let above = |link: usize| {
+            let joint = |link: usize| urdf.links[link].joint.map(|id| &urdf.joints[id]);
+            std::iter::successors(joint(link), move |below| joint(below.parent))
+        };
+        let to_root = |link| above(link).fold(Iso::identity(), |to, up| up.child_to_parent * to);
+        let is_own_base = above(link).any(|joint| joint.child == carried);
+        let Some(id) = urdf.links[carried].joint.filter(|_| !is_own_base) else {
+            return refuse("hangs from the link that it `carries`; give it a `parent` below that");
+        };
+        let child_to_parent = to_root(link).inverse() * to_root(carried);
+        let fixed = JointDescription::fixed(&urdf.joints[id].name, [0.0; 3]);
+        urdf.joints[id] =
+            JointDescription { parent: link, child: carried, child_to_parent, ..fixed };
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Where a rig comes from: a URDF, a xacro file, a rig file, or text from a topic.
 
 use super::builtin::{self, HUMANOID};
-use super::head_urdf::{HeadJoint, head_urdf};
+use super::head_urdf::{HeadJoint, graft, head_urdf};
 use super::{Recipe, Robot, joint_limits, srdf};
 use crate::mesh::MeshFinder;
 use crate::yaml::{self, Both};
@@ -28,7 +28,7 @@ pub(super) struct Origin {
     _version: yaml::Version,
     pub urdf: Option<String>,
     pub xacro_args: BTreeMap<String, String>,
-    /// The joints of a head that has no URDF.
+    /// The joints of a head that has no URDF, or that its URDF lacks.
     pub head: Option<Vec<HeadJoint>>,
     pub joint_limits: Option<String>,
     pub srdf: Option<String>,
@@ -67,7 +67,7 @@ impl RigSource {
     fn parse(text: String, path: &Path) -> Result<Self, Error> {
         let Both(origin, options) = yaml::parse(&text, &path.display().to_string())?;
         let mut source = Self { origin, options, path: path.into(), text, ..Self::default() };
-        if source.origin.head.is_some() {
+        if source.origin.urdf.is_none() {
             source.options.forward.get_or_insert(Direction(Vec3::x()));
             source.options.up.get_or_insert(Direction(Vec3::z()));
             source.options.neutral.get_or_insert_default();
@@ -79,9 +79,9 @@ impl RigSource {
     pub fn from_rig_file(text: String, path: &Path) -> Result<Self, Error> {
         let mut source = Self::parse(text, path)?;
         source.urdf = match (source.origin.urdf.as_deref(), &source.origin.head) {
-            (Some(BUILTIN), None) => Some(HUMANOID.into()),
-            (Some(FROM_TOPIC), None) => None,
-            (Some(name), None) => {
+            (Some(BUILTIN), _) => Some(HUMANOID.into()),
+            (Some(FROM_TOPIC), _) => None,
+            (Some(name), _) => {
                 let path = source.resolve(name);
                 let text = yaml::read_text(&path)
                     .map_err(|error| source.blame(Error::about("urdf", error.to_string())))?;
@@ -93,7 +93,7 @@ impl RigSource {
             _ => {
                 let message = format!(
                     "a rig file needs either `urdf` (a path, `{BUILTIN}` or `{FROM_TOPIC}`) or \
-                     `head` (a list of joints), and not both"
+                     `head` (a list of joints)"
                 );
                 return Err(source.blame(Error::about("urdf", message)));
             }
@@ -162,6 +162,9 @@ impl RigSource {
     ) -> Result<Robot, Error> {
         let mut description = urdf::parse(text).map_err(|error| self.blame(error))?;
         urdf::forget_unset_ranges(&mut description);
+        if let (Some(_), Some(joints)) = (&self.origin.urdf, &self.origin.head) {
+            graft(&mut description, joints).map_err(|error| self.blame(error))?;
+        }
         let mut warning = None;
         if let Some((name, text)) = self.origin.joint_limits.as_ref().zip(joint_limits.as_ref()) {
             warning = joint_limits::apply(&mut description, text, &self.resolve(name))?;

@@ -152,7 +152,10 @@ impl Bus {
         let mut readings = vec![None; self.watches.len()];
         driver.collect(&mut readings)?;
         let (mut joints, mut positions, mut velocities) = (Vec::new(), Vec::new(), Vec::new());
-        for (servo, watch, reading) in izip!(&self.plan.servos, &mut self.watches, readings) {
+        let mut heard = vec![None; readings.len()];
+        let servos = &self.plan.servos;
+        for (servo, watch, reading, heard) in izip!(servos, &mut self.watches, readings, &mut heard)
+        {
             if !reading.is_some_and(|reading| watch.hear(reading, self.sent_at, &self.plan)) {
                 self.report.missed_answers += u64::from(matches!(self.phase, Phase::Moving(_)));
             } else if let Some(position) = watch.position() {
@@ -160,7 +163,14 @@ impl Bus {
                 joints.push(servo.joint);
                 positions.push(servo.to_joint(position));
                 velocities.extend(feedback.map(|feedback| feedback.velocity / servo.scale));
+                *heard = Some((position, feedback.map_or(0.0, |feedback| feedback.velocity)));
             }
+        }
+        let led = self.plan.gangs.iter_mut().filter_map(|gang| gang.hear(servos, &heard));
+        for (joint, position, velocity) in led.flatten() {
+            joints.push(joint);
+            positions.push(position);
+            velocities.extend(self.plan.bus.protocol.has_feedback().then_some(velocity));
         }
         if !joints.is_empty() {
             let heard = Measurement { asked_at: self.sent_at, joints, positions, velocities };
@@ -215,10 +225,19 @@ impl Bus {
             return self.keep_holds(driver, seconds);
         }
         let Phase::Moving(followers) = &mut self.phase else { return Ok(()) };
+        let Plan { servos, gangs, .. } = &mut self.plan;
+        for gang in gangs {
+            match orders.ending {
+                Some(Ending::Park) => gang.park(servos, followers, seconds),
+                Some(Ending::Stay) => gang.follow(servos, followers, &[], seconds),
+                None => gang.follow(servos, followers, &orders.positions, seconds),
+            }
+        }
         let mut goals = Vec::new();
-        for (servo, follower) in self.plan.servos.iter().zip(followers) {
+        for (at, (servo, follower)) in self.plan.servos.iter().zip(followers).enumerate() {
             let command = orders.positions.get(servo.joint).filter(|command| command.is_finite());
             match (orders.ending, command) {
+                _ if self.plan.gangs.iter().any(|gang| gang.places.contains(&at)) => {}
                 (Some(Ending::Park), _) => follower.ease(servo, servo.park, seconds),
                 (None, Some(&command)) => follower.follow(servo, servo.to_units(command), seconds),
                 _ => follower.ease(servo, follower.position, seconds),

@@ -58,6 +58,15 @@ impl Bus {
             followers.push(Follower::new(position));
             goals.push(followers[at].goal(servo, self.plan.limits_speed()));
         }
+        for gang in &mut self.plan.gangs {
+            gang.start(&self.plan.servos, &followers).ok_or_else(|| {
+                Trouble::Unfit(format!(
+                    "{} are at positions that no pose of their joints gives; put those upright by \
+                     hand, or check each `zero` and `direction`, and the rig file's `actuators`",
+                    gang.names(&self.plan.servos)
+                ))
+            })?;
+        }
         driver.prepare(&goals)?;
         // On a noisy line that may have taken long.
         if self.hub.orders.lock().stop.is_some() {

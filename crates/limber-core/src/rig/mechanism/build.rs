@@ -5,7 +5,7 @@ use super::{Actuator, Coordinates, Coupling, Jacobian, MAX_JOINTS, Mechanism};
 use crate::error::{Error, at_line, find_name};
 use crate::math::{Iso, Quat, Vec3, iso, transform_point};
 use crate::rig::settings::{ActuatorSettings, RodSettings};
-use crate::rig::{BASE, JointId, JointKind, LinkId, Rig};
+use crate::rig::{BASE, Joint, JointId, JointKind, LinkId, Rig};
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
@@ -129,10 +129,17 @@ fn mechanism(rig: &Rig, joints: Vec<JointId>, drafts: &[Draft]) -> Result<Mechan
     if drafts.len() > MAX_JOINTS {
         return refuse(format!("{by} move the same joints, and limber takes up to {MAX_JOINTS}"));
     }
-    let unit = |&id: &JointId| if rig.joints[id].kind == JointKind::Revolute { 1.0 } else { SLIDE };
-    let units = Coordinates::from_fn(|slot, _| joints.get(slot).map_or(0.0, unit));
-    let (actuators, rest) = (Vec::new(), Coordinates::zeros());
-    let mut mechanism = Mechanism { joints, actuators, units, rest, rest_inverse: None };
+    let each = |of: fn(&Joint) -> f64| {
+        Coordinates::from_fn(|slot, _| joints.get(slot).map_or(0.0, |&id| of(&rig.joints[id])))
+    };
+    let mut mechanism = Mechanism {
+        units: each(|joint| if joint.kind == JointKind::Revolute { 1.0 } else { SLIDE }),
+        range: [each(|joint| joint.limits.lower), each(|joint| joint.limits.upper)],
+        joints,
+        actuators: Vec::new(),
+        rest: Coordinates::zeros(),
+        rest_inverse: None,
+    };
     for draft in drafts {
         let coupling = match &draft.entry.rod {
             Some(entry) => Coupling::Rod(rod(rig, &mechanism, draft, entry).map_err(|why| {
@@ -222,17 +229,7 @@ fn rod(rig: &Rig, of: &Mechanism, draft: &Draft, entry: &RodSettings) -> Result<
 fn settle(rig: &Rig, mechanism: &mut Mechanism, rest: &mut [f64]) -> Result<(), Error> {
     let of = names(rig, mechanism.joints.clone());
     let by = names(rig, mechanism.actuators.iter().map(|actuator| actuator.joint));
-    let outside =
-        |rest: &[f64]| mechanism.rows(rest).into_iter().find(|it| it.excess().abs() > 1e-9);
-    for _ in 0..1000 {
-        let Some(row) = outside(rest) else { break };
-        let scaled = row.gradient.component_mul(&mechanism.units);
-        let step = scaled * (row.excess() / scaled.norm_squared().max(1e-12));
-        for (slot, &id) in mechanism.joints.iter().enumerate() {
-            rest[id] = rig.joints[id].limits.clamp(rest[id] - step[slot] * mechanism.units[slot]);
-        }
-    }
-    if outside(rest).is_some() {
+    if !mechanism.confine(rest) {
         return Err(format!(
             "no pose of {of} near rest is within the range of {by}; correct a `range`, or the \
              geometry"

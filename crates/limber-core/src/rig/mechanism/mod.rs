@@ -9,8 +9,10 @@
 
 mod build;
 mod entries;
+mod reach;
 mod rod;
 
+pub use reach::{MechanismReport, SpanReport};
 pub(super) use {build::connect, entries::attach};
 
 use super::description::MAX_MAGNITUDE;
@@ -43,6 +45,8 @@ pub struct Mechanism {
     pub actuators: Vec<Actuator>,
     /// For each joint, the motion that counts as one radian.
     units: Coordinates,
+    /// The joints' own lower and upper limits.
+    range: [Coordinates; 2],
     rest: Coordinates,
     /// The pseudo-inverse of [`Self::closure`]'s Jacobian at rest, if there is a rod.
     rest_inverse: Option<Jacobian>,
@@ -113,7 +117,12 @@ impl Mechanism {
         Coordinates::from_fn(|slot, _| self.joints.get(slot).map_or(0.0, |&id| positions[id]))
     }
 
-    fn store(&self, joints: &Coordinates, positions: &mut [f64]) {
+    fn clamp(&self, joints: &Coordinates) -> Coordinates {
+        joints.sup(&self.range[0]).inf(&self.range[1])
+    }
+
+    /// The reverse of [`Self::coordinates`].
+    pub fn store(&self, joints: &Coordinates, positions: &mut [f64]) {
         self.joints.iter().zip(joints).for_each(|(&id, &position)| positions[id] = position);
     }
 
@@ -213,12 +222,17 @@ impl Mechanism {
 
 #[doc(hidden)]
 impl Rig {
+    /// The mechanism that this is a joint or an actuator of.
+    pub fn mechanism_of(&self, joint: JointId) -> Option<&Mechanism> {
+        self.mechanisms.iter().find(|mechanism| {
+            mechanism.joints.contains(&joint)
+                || mechanism.actuators.iter().any(|actuator| actuator.joint == joint)
+        })
+    }
+
     /// The mechanism that sets this joint's position, if it is an actuator of other joints.
     pub fn mechanism_setting(&self, joint: JointId) -> Option<&Mechanism> {
-        self.mechanisms.iter().find(|mechanism| {
-            !mechanism.joints.contains(&joint)
-                && mechanism.actuators.iter().any(|actuator| actuator.joint == joint)
-        })
+        self.mechanism_of(joint).filter(|mechanism| !mechanism.joints.contains(&joint))
     }
 
     /// The last step of a tick, after the limiter: sets each actuator's position and velocity from
