@@ -85,9 +85,9 @@ impl MeasuredJoints {
         Self(vec![Track::default(); rig.joints.len()], Linkages::new(rig))
     }
 
-    pub fn hear(&mut self, rig: &Rig, now: i64, stamp: i64, mut positions: Vec<(JointId, f64)>) {
-        self.1.complete(rig, &mut positions);
-        for (joint, position) in positions {
+    pub fn hear(&mut self, rig: &Rig, now: i64, stamp: i64, positions: &mut Vec<(JointId, f64)>) {
+        self.1.complete(rig, positions);
+        for &(joint, position) in &*positions {
             self.0[joint].add(now, stamp, position);
         }
     }

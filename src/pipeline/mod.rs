@@ -324,8 +324,8 @@ impl State {
 
     fn hear_joints(&mut self, now: i64, message: &JointState) -> Option<Input> {
         let stamp = on_our_clock(message.header.stamp.nanos(), now);
-        let positions = joints::named_positions(&self.tf.rig, message);
-        self.tf.joints.hear(&self.tf.rig, now, stamp, positions);
+        let mut positions = joints::named_positions(&self.tf.rig, message);
+        self.tf.joints.hear(&self.tf.rig, now, stamp, &mut positions);
         self.com_error.as_mut()?.hear_joints(&self.tf, now, stamp, &positions)
     }
 
