@@ -86,7 +86,14 @@ pub fn generate(source: &RigSource, rig: &Robot, options: &Options) -> Result<Wo
     let mounted = walks || options.camera.is_some();
     let (camera, text) = mounted.then(|| camera::mount(rig, options.camera)).transpose()?.unzip();
     let text = text.unwrap_or_else(|| rig.urdf.clone());
-    let urdf = urdf::parse(&text)?;
+    // The rig has the joints that its file adds; the text, any link that was added for a camera.
+    let (mut urdf, written) = (rig.description.clone(), urdf::parse(&text)?);
+    for joint in
+        written.joints.iter().filter(|it| rig.link_named(&written.links[it.child].name).is_none())
+    {
+        let parent = urdf.links.iter().position(|it| it.name == written.links[joint.parent].name);
+        urdf.attach(parent.unwrap_or(urdf.root()), &written.links[joint.child].name, joint.clone());
+    }
     let is_free = walks && rig.settings.gait.balance;
     let plan = Plan {
         rig,

@@ -116,6 +116,22 @@ class Bench:
         self.rig["servos"].append(bus)
         return device
 
+    def wire_rig(self, rig: dict[str, Any], pose: dict[str, float]) -> None:
+        """Takes this rig, with servos for its one bus that are calibrated, and at `pose`."""
+        self.rig, (bus,) = rig, rig["servos"]
+        servos = [KINDS[bus["protocol"]](entry["id"]) for entry in bus["joints"]]
+        chain = DynamixelChain if bus["protocol"] == "dynamixel" else FeetechChain
+        bus |= {"port": str(self.connect(chain(servos)).path), "rate": RATE}
+        bus["ease_speed"] = EASE_SPEED
+        parts = {part["name"]: part for part in rig["head"] + rig["actuators"]}
+        for servo, entry in zip(servos, bus["joints"], strict=True):
+            part = parts[entry["name"]]
+            entry.setdefault("direction", 1)
+            entry |= {"zero": 2040 + entry["id"], "gear": 1}
+            entry |= {"range": list(part["range"]), "speed": part["velocity"]}
+            self.joints[entry["name"]] = Joint(servo, entry, bus)
+            self.joints[entry["name"]].move_by_hand(pose.get(entry["name"], 0))
+
     @property
     def pan(self) -> Joint:
         return self.joints["pan"]

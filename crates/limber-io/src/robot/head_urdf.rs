@@ -178,7 +178,19 @@ pub fn head_urdf(joints: &[HeadJoint]) -> Result<String, Error> {
     Ok(urdf + "</robot>\n")
 }
 
-/// Adds the joints to a URDF that lacks them, each with a link named `<joint>_link`.
+/// The joints from a link to the root.
+fn above(urdf: &Description, link: usize) -> impl Iterator<Item = &JointDescription> {
+    let joint = |link: usize| urdf.links[link].joint.map(|id| &urdf.joints[id]);
+    std::iter::successors(joint(link), move |below| joint(below.parent))
+}
+
+/// With every joint at zero.
+fn to_root(urdf: &Description, link: usize) -> Iso {
+    above(urdf, link).fold(Iso::identity(), |to, joint| joint.child_to_parent * to)
+}
+
+/// Adds the joints to a URDF that lacks them. Each has a link named `<joint>_link`, whose axes are the
+/// root link's, whatever its parent's are.
 pub fn graft(urdf: &mut Description, joints: &[HeadJoint]) -> Result<(), Error> {
     let mut link = urdf.root();
     for joint in joints {
@@ -201,20 +213,17 @@ pub fn graft(urdf: &mut Description, joints: &[HeadJoint]) -> Result<(), Error> 
             if is_taken || urdf.links.iter().any(|other| other.name == child) {
                 return refuse("would give a joint or a link a name that is taken; choose another");
             }
-            link = urdf.attach(link, &child, part.description());
+            let mut added = part.description();
+            added.child_to_parent = to_root(urdf, link).rotation.inverse() * added.child_to_parent;
+            link = urdf.attach(link, &child, added);
         }
         let Some(name) = &joint.carries else { continue };
         let carried = find(urdf, name)?;
-        let above = |link: usize| {
-            let joint = |link: usize| urdf.links[link].joint.map(|id| &urdf.joints[id]);
-            std::iter::successors(joint(link), move |below| joint(below.parent))
-        };
-        let to_root = |link| above(link).fold(Iso::identity(), |to, up| up.child_to_parent * to);
-        let is_own_base = above(link).any(|joint| joint.child == carried);
+        let is_own_base = above(urdf, link).any(|joint| joint.child == carried);
         let Some(id) = urdf.links[carried].joint.filter(|_| !is_own_base) else {
             return refuse("hangs from the link that it `carries`; give it a `parent` below that");
         };
-        let child_to_parent = to_root(link).inverse() * to_root(carried);
+        let child_to_parent = to_root(urdf, link).inverse() * to_root(urdf, carried);
         let fixed = JointDescription::fixed(&urdf.joints[id].name, [0.0; 3]);
         urdf.joints[id] =
             JointDescription { parent: link, child: carried, child_to_parent, ..fixed };

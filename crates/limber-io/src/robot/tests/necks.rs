@@ -1,4 +1,4 @@
-//! Differentials, push rods and platforms. `tests/py/test_necks.py` holds them to MuJoCo.
+//! Differentials, push rods and platforms. `tests/py/test_servo_necks.py` holds them to MuJoCo.
 
 use super::*;
 use limber_core::rig::mechanism::{Bound, Mechanism};
@@ -147,6 +147,41 @@ fn a_joint_of_the_urdf_is_its_own_shaft_and_a_rod_may_cross_a_joint_with_its_own
     };
     assert!(((ball("motor", -0.02) - ball("tilt", -0.04)).norm() - 0.1).abs() < 1e-12);
     assert_eq!(pose[..2], [0.4, 0.2]);
+}
+
+#[test]
+fn a_head_that_hangs_from_its_rod_is_put_on_the_joints_that_the_rig_file_lists() {
+    let urdf = turned(
+        &robot(&[
+            hinge("motor", "base", "-0.02 0 0.05", "0 1 0"),
+            hinge("rod", "motor", "-0.02 0 0", "0 1 0"),
+            hinge("skull", "rod", "0 0 0.1", "0 1 0"),
+        ]),
+        "0 0 1",
+    );
+    let build = |joint: &str| {
+        let text = format!(
+            "urdf: robot_description\nhead:\n- {{name: tilt, axis: y, offset: [0, 0, 0.15], \
+             range: [-1, 1], velocity: 3, {joint}}}\nactuators:\n- {{name: motor, \
+             rod: {{horn: [-0.02, 0, 0], link: skull, end: [0, 0, 0]}}}}"
+        );
+        let source = RigSource::from_rig_file(text, Path::new("rig.yaml"))?;
+        let written = source.export(&source.build_with(&urdf)?.rig, Path::new("."));
+        RigSource::from_rig_file(written, Path::new("rig.yaml"))?.build_with(&urdf)
+    };
+    assert_mentions(&refusal(build("parent: base")), &[":5:", "depends on the actuator `motor`"]);
+    assert_mentions(&refusal(build("parent: skull, carries: rod")), &[":3:", "hangs from"]);
+    let rig = build("parent: base, carries: skull").unwrap();
+    assert_eq!(names(&rig, &rig.anatomy.neck), "tilt");
+    assert_eq!(names(&rig, &rig.anatomy.linkage), "motor rod");
+    let place = |name, pose: &[f64]| rig.link_to_base(rig.link_named(name).unwrap(), pose);
+    let [base, skull] = ["base", "skull"].map(|name| place(name, &[0.0; 3]));
+    assert!(
+        ((base.inverse() * skull).translation.vector - Vec3::new(-0.04, 0.0, 0.15)).norm() < 1e-12
+    );
+    assert!(
+        place("outer", &[0.0; 3]).rotation.angle_to(&place("tilt_link", &[0.0; 3]).rotation) < 1e-9
+    );
 }
 
 #[test]
