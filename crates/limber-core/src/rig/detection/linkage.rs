@@ -34,14 +34,34 @@ impl Detector<'_> {
     /// The file's actuators, and the rods that hang from them.
     pub(super) fn actuated(&self) -> Chain {
         let coupled = self.options.actuators.iter().filter(|entry| entry.is_coupled());
-        let joints = coupled.filter_map(|entry| self.joint(&entry.name).ok());
-        joints.flat_map(|id| self.skeleton.subtree(id)).collect()
+        let Skeleton { description, written, .. } = self.skeleton;
+        let names: BTreeSet<&String> = coupled.map(|entry| &entry.name).collect();
+        // By the description, since a skeleton leaves out what it has been told is a linkage.
+        let above = |link: usize| description.links[link].joint.map(|id| &description.joints[id]);
+        let is_actuated = |&id: &JointId| {
+            std::iter::successors(Some(written[id]), |joint| above(joint.parent))
+                .any(|joint| names.contains(&joint.name))
+        };
+        (0..written.len()).filter(is_actuated).collect()
     }
 
-    /// Sorts `joints`, without those that the file gives to a part.
+    /// The joints that carry what the file's rods push, however much like rods they look.
+    fn pushed(&self) -> Chain {
+        let (skeleton, actuated) = (self.skeleton, self.actuated());
+        let rods = self.options.actuators.iter().filter_map(|entry| entry.rod.as_ref());
+        let links = &skeleton.description.links;
+        let links = rods.filter_map(|rod| links.iter().position(|link| link.name == rod.link));
+        let joints = links.flat_map(|link| skeleton.lineage(skeleton.link_bodies[link]));
+        joints.filter(|id| !actuated.contains(id)).collect()
+    }
+
+    /// Sorts `joints`, without those that the file gives to a part or to its rods.
     pub(super) fn keep_unclaimed(&self, joints: &mut Chain) {
         let claimed: BTreeSet<&String> = self.options.joints_in_parts().collect();
-        joints.retain(|&id| !claimed.contains(&self.skeleton.joints[id].name));
+        let pushed = self.pushed();
+        joints.retain(|id| {
+            !claimed.contains(&self.skeleton.joints[*id].name) && !pushed.contains(id)
+        });
         joints.sort_unstable();
         joints.dedup();
     }

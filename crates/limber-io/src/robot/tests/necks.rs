@@ -185,6 +185,37 @@ fn a_head_that_hangs_from_its_rod_is_put_on_the_joints_that_the_rig_file_lists()
 }
 
 #[test]
+fn a_floating_joint_is_a_neck_though_frames_on_it_meet_those_of_six_open_rods() {
+    let rig = from_rig_file(PLATFORM).unwrap();
+    let spaced = |v: Vec3| format!("{} {} {}", v.x, v.y, v.z);
+    let weighed = |part: String, mass: f64| {
+        part.replacen("/>", &format!(r#"><inertial><mass value="{mass}"/></inertial></link>"#), 1)
+    };
+    let mut parts = vec![weighed(part("top", "fixed", "base", "0 0 0.15", "0 0 1", ""), 1.0)];
+    let mut text = "urdf: robot_description\nhead: [{name: neck, type: floating, carries: top, \
+        offset: [0, 0, 0.15], range: [-1, 1], travel: 0.05, velocity: 3}]\nactuators:\n"
+        .to_owned();
+    for entry in &rig.settings.actuators {
+        let (name, (shaft, rod)) =
+            (&entry.name, entry.shaft.as_ref().zip(entry.rod.as_ref()).unwrap());
+        let (stick, horn, end) = (format!("{name}a"), rod.horn.0, rod.end.0);
+        let far = end + Vec3::z() * 0.15 - horn - shaft.origin.0;
+        parts.extend([
+            hinge(name, "base", &spaced(shaft.origin.0), &spaced(shaft.axis.0)),
+            weighed(hinge(&stick, name, &spaced(horn), "0 0 1"), 0.01),
+            part(&format!("{name}b"), "fixed", &stick, &spaced(far), "0 0 1", ""),
+            part(&format!("{name}c"), "fixed", "top", &spaced(end), "0 0 1", ""),
+        ]);
+        text += &format!("- {{name: {name}, rod: {{horn: {horn:?}, link: top, end: {end:?}}}}}\n");
+    }
+    let text = text.replace("[[", "[").replace("]]", "]");
+    let source = RigSource::from_rig_file(text, Path::new("rig.yaml")).unwrap();
+    let rig = source.build_with(&robot(&parts)).unwrap();
+    assert_eq!(names(&rig, &rig.anatomy.neck), "neck_yaw neck_pitch neck_roll");
+    assert!(rig.guesses.iter().all(|guess| guess.key != "linkage"), "{:?}", rig.guesses);
+}
+
+#[test]
 fn a_mistake_is_refused_with_its_line_its_cause_and_its_remedy() {
     let right = "  - {name: neck_right, joints: {tilt: 1.5, roll: -1}";
     let cases: [(_, _, _, &[&str]); 16] = [
