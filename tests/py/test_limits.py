@@ -229,3 +229,18 @@ def test_players(tmp_path):
     plays = "{at: 0, play: {sequence: nod, loops: forever}}," * 129
     (tmp_path / "show.yaml").write_text(f"events: [{plays}]")
     assert "128 players" in capped("replay", tmp_path / "show.yaml", "--duration=0.1")[1]
+
+
+def test_a_urdf_whose_many_parts_are_all_in_reach_of_each_other(tmp_path):
+    turns = np.linspace(0, 2 * np.pi, 1999, endpoint=False)
+    shape = '<origin xyz="0.1 0 0"/><geometry><box size="0.2 0.2 0.001"/></geometry>'
+    limit = '<axis xyz="1 0 0"/><limit lower="-1" upper="1" velocity="1"/>'
+    fins = [
+        f'<link name="l{at}"><collision>{shape}</collision></link>'
+        f'<joint name="j{at}" type="revolute"><parent link="hub"/><child link="l{at}"/>'
+        f'<origin xyz="0 0 {at * 0.002}" rpy="0 0 {turn}"/>{limit}</joint>'
+        for at, turn in enumerate(turns)
+    ]
+    (tmp_path / "r.urdf").write_text(f'<robot name="r"><link name="hub"/>{"".join(fins)}</robot>')
+    status, printed = capped("inspect", tmp_path / "r.urdf")
+    assert status == 0 and "avoided for 96 moving parts at most" in printed, printed[-999:]

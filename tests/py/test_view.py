@@ -118,6 +118,23 @@ def test_draws_the_robot_and_moves_it_with_the_slider(browser, climb):
         assert np.mean((picture(page) > 175) != (before > 175)) > 0.003
 
 
+def test_shows_the_obstacles_and_on_request_the_collision_shapes(browser, tmp_path):
+    rig = tmp_path / "rig.yaml"
+    rig.write_text(
+        "urdf: builtin\nobstacles: {ball: {sphere: {radius: 0.2}, position: [0.6, 0, 1]}}"
+    )
+    file, _ = play(tmp_path, "duration: 0.1", rig)
+    with opened(browser, file, f"t=0&{NO_MARKERS}", size=(400, 400)) as page:
+        bare = picture(page)
+    assert limber("view", tmp_path / "run.mcap", "--robot", rig).returncode == 0
+    with opened(browser, file, f"t=0&{NO_MARKERS}", size=(400, 400)) as page:
+        with_ball = picture(page)
+        assert np.mean(np.abs(with_ball - bare) > 10) > 0.003
+        page.keyboard.press("c")
+        expect(page.locator("button[name=shapes]")).to_have_attribute("aria-pressed", "true")
+        assert np.mean(np.abs(picture(page) - with_ball) > 10) > 0.003
+
+
 def test_poses_every_link_where_pinocchio_does(browser, climb):
     file, recording = climb
     robot, tick = Robot(URDF), 2000

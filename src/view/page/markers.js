@@ -52,7 +52,7 @@ class Markers {
       this.#add("plate", multiply(soleToWorld, plate), colour, Math.max(0.55 - 0.04 * age, 0.22));
       if (age >= detailed) return;
       const opacity = 0.95 - (0.6 * age) / detailed;
-      path.slice(1).forEach((point, i) => this.#between("rod", path[i], point, 0.0018, colour, opacity));
+      for (const [i, point] of path.slice(1).entries()) this.#between("rod", path[i], point, 0.0018, colour, opacity);
       if (age === 0) this.#dashes(trace[0], trace[1], 10, 0.0012, THEME.text, 0.8);
     });
   }

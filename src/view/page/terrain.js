@@ -52,7 +52,9 @@ class Relief {
     const free = [...corners.values()].filter(({ next }) => next.size === 2);
     for (let pass = 0; pass < 5; pass++) {
       const moved = free.map(({ at, next: [a, b] }) => mix(at, mix(a.at, b.at, 0.5), 0.6));
-      free.forEach((one, i) => (one.at = one.home.map((home, axis) => clamp(moved[i][axis], home - 0.5, home + 0.5))));
+      for (const [i, one] of free.entries()) {
+        one.at = one.home.map((home, axis) => clamp(moved[i][axis], home - 0.5, home + 0.5));
+      }
     }
     return corners;
   }
@@ -170,7 +172,7 @@ function topVertex(mesh, relief, slab, i, position) {
   const slabs = relief.slabsAtCorner(slab, i);
   const mean = (field) => scale(slabs.map((one) => one[field]).reduce(add), 1 / slabs.length);
   const vertex = mesh.vertex(position, mean("normal"), mean("colour"));
-  if (slabs.length === 4) [0, 3, 1, 2].forEach((turn, n) => (slabs[n].vertices[(i + turn) % 4] ??= vertex));
+  if (slabs.length === 4) for (const [n, turn] of [0, 3, 1, 2].entries()) slabs[n].vertices[(i + turn) % 4] ??= vertex;
   return vertex;
 }
 

@@ -69,7 +69,8 @@ def surface(shape: Shape, count: int, random: np.random.Generator) -> Array:
 
 
 class Capsules:
-    def __init__(self, urdf: Path, report: dict[str, Any], visual: bool = False) -> None:
+    def __init__(self, urdf: Path, report: dict[str, Any], visual: bool | None = False) -> None:
+        """With `visual` as None, no shapes are read."""
         self.robot, self.random = Robot(urdf), np.random.default_rng(1)
         joints = [joint for joint in report["joints"] if not joint["mimic"]]
         self.names = [joint["name"] for joint in joints]
@@ -89,7 +90,7 @@ class Capsules:
         }
         self.chains = {name: self.robot.chain(name) for name in self.axes}
         self.shapes: dict[str, list[Shape]] = {name: [] for name in self.axes}
-        for shape in read_shapes(urdf, visual):
+        for shape in [] if visual is None else read_shapes(urdf, visual):
             # A finger that is no part of its own belongs to the hand.
             chain = self.robot.chain(shape.link)
             hosts = [name for name, own in self.chains.items() if chain[: len(own)] == own]
@@ -105,6 +106,7 @@ class Capsules:
         out = self.random.normal(size=(3, 200))
         out /= np.linalg.norm(out, axis=0)
         reach = (self.axes[part] @ out).max(axis=1) + self.radii[part][:, None]
+        reach = reach[self.radii[part] > 0]
         return reach.max(axis=0) - (self._surface(part, 2000) @ out).max(axis=0)
 
     def room(self, pair: Links, poses: Array) -> Array:
@@ -154,8 +156,12 @@ class Capsules:
             apart = np.linalg.norm(moved(placed[a], a.centre) - moved(placed[b], b.centre), axis=1)
             near = apart < np.linalg.norm(a.half) + np.linalg.norm(b.half) + gap
             for at in np.flatnonzero(near & ~found):
-                p, q = (coal.Transform3s(placed[s][at, :3, :3], placed[s][at, :3, 3]) for s in (a, b))
-                found[at] = coal.collide(a.geometry, p, b.geometry, q, request, coal.CollisionResult())
+                p, q = (
+                    coal.Transform3s(placed[s][at, :3, :3], placed[s][at, :3, 3]) for s in (a, b)
+                )
+                found[at] = coal.collide(
+                    a.geometry, p, b.geometry, q, request, coal.CollisionResult()
+                )
         return found
 
     def _surface(self, part: str, count: int) -> Array:

@@ -50,6 +50,7 @@ impl Rig {
             }
             None => Volume::of(&rig, assets.surfaces, assets.exempt)?,
         };
+        rig.warnings.extend(rig.volume.warning());
         Ok(rig)
     }
 }

@@ -9,6 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::borrow::Cow;
 
+type Read = fn(&[u8]) -> f64;
+
 const MAX_VISITS: usize = 100_000;
 const MAX_BUFFERS: usize = 64;
 
@@ -105,16 +107,15 @@ impl File<'_> {
         let accessor = accessor.filter(|accessor| accessor.get("sparse").is_none())?;
         let view = &self.json["bufferViews"][index(&accessor["bufferView"])?];
         // Its size, the value that stands for 1 if it is normalised, and how to read it.
-        let (size, unit, read): (usize, f64, fn(&[u8]) -> f64) =
-            match index(&accessor["componentType"])? {
-                5120 => (1, 127.0, |at| (at[0] as i8).into()),
-                5121 => (1, 255.0, |at| at[0].into()),
-                5122 => (2, 32767.0, |at| i16::from_le_bytes([at[0], at[1]]).into()),
-                5123 => (2, 65535.0, |at| u16::from_le_bytes([at[0], at[1]]).into()),
-                5125 => (4, 1.0, |at| u32::from_le_bytes([at[0], at[1], at[2], at[3]]).into()),
-                5126 => (4, 1.0, |at| f32::from_le_bytes([at[0], at[1], at[2], at[3]]).into()),
-                _ => return None,
-            };
+        let (size, unit, read): (usize, f64, Read) = match index(&accessor["componentType"])? {
+            5120 => (1, 127.0, |at| (at[0] as i8).into()),
+            5121 => (1, 255.0, |at| at[0].into()),
+            5122 => (2, 32767.0, |at| i16::from_le_bytes([at[0], at[1]]).into()),
+            5123 => (2, 65535.0, |at| u16::from_le_bytes([at[0], at[1]]).into()),
+            5125 => (4, 1.0, |at| u32::from_le_bytes([at[0], at[1], at[2], at[3]]).into()),
+            5126 => (4, 1.0, |at| f32::from_le_bytes([at[0], at[1], at[2], at[3]]).into()),
+            _ => return None,
+        };
         let unit = if accessor["normalized"] == true { unit } else { 1.0 };
         let start: usize = [view, accessor].iter().filter_map(|at| index(&at["byteOffset"])).sum();
         let bytes = self.buffers.get(index(&view["buffer"])?)?.as_ref()?.get(start..)?;

@@ -53,7 +53,7 @@ pub fn parse(text: &str, path: &Path, urdf: &Description) -> Result<Srdf, Error>
         )
     });
     let is_taken = |(pair, is_sampled): &&([&str; 2], bool)| {
-        !enabled.contains(pair) && !(*is_sampled && stranger.is_some())
+        !enabled.contains(pair) && (!is_sampled || stranger.is_none())
     };
     let exempt = disabled.iter().filter(is_taken).map(|(pair, _)| pair.map(String::from)).collect();
     Ok(Srdf { exempt, warning })

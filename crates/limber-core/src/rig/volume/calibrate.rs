@@ -20,8 +20,8 @@ const SAMPLES: [usize; 4] = [40, 300, 600, 600];
 const AFFORDABLE: f64 = 0.008;
 const MAX_FEELERS: usize = 20;
 const FEELER_TRIALS: usize = 240;
-/// Steps of all of a robot's searches for contact, which is some seconds' worth.
-pub const MAX_WORK: usize = 100_000_000;
+/// Steps of all of a robot's calibrations, which is some seconds' worth.
+pub const MAX_WORK: usize = 60_000_000;
 
 /// Two true surfaces.
 pub struct Truth<'a> {
@@ -121,6 +121,7 @@ impl<'a> Calibration<'a> {
         self.free.push(self.pose(self.path.rest()));
         self.rows = full.iter().map(|it| self.row(it.capsules, it.distance)).collect();
         let (count, mut touching) = (SAMPLES[self.ranges.len().clamp(1, 4) - 1], Vec::new());
+        *self.truth.work += 2 * count * (full.len() + self.path.length());
         self.worth.push(0.0);
         for (pose, worth) in self.samples(count) {
             let overlaps = self.rows.iter().any(|row| self.apart(row.capsules, &pose) < row.full);

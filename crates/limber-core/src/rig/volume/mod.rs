@@ -5,6 +5,7 @@ mod bones;
 mod calibrate;
 mod fit;
 mod hull;
+mod obstacle;
 mod pairs;
 mod parts;
 mod reach;
@@ -120,7 +121,7 @@ impl Volume {
         let mut pairs = pairs::within(rig, &bodies, &mut fitted, is_ignored);
         let mut obstacles = Vec::new();
         for (index, (name, obstacle)) in rig.settings.obstacles.iter().enumerate() {
-            let part = parts::of_obstacle(name, obstacle, rig.anatomy.scale);
+            let part = obstacle::part(name, obstacle, rig.anatomy.scale);
             let is_ignored = |one: &Fitted| ignored.contains(&[one.body, bodies.all.len() + index]);
             let placed = (fitted.len() + index, &part);
             pairs.extend(pairs::with_obstacle(rig, &bodies, &fitted, placed, is_ignored));
@@ -128,6 +129,17 @@ impl Volume {
         }
         let parts = fitted.into_iter().map(|fitted| fitted.part).chain(obstacles).collect();
         Ok(Self { parts, pairs, missing: gatherer.missing, oversized: gatherer.oversized })
+    }
+
+    /// If the robot may have more parts than are guarded.
+    pub(super) fn warning(&self) -> Option<String> {
+        let count = self.parts.iter().filter(|part| part.link.is_some()).count();
+        (count == parts::MAX_PARTS).then(|| {
+            format!(
+                "collisions are avoided for {count} moving parts at most, the limbs and the trunk \
+                 first; make fixed the joints that need not move"
+            )
+        })
     }
 
     /// Whether one that was stored can be this rig's: every index is in range, every number in bounds.

@@ -1,17 +1,15 @@
-//! Gives each body its capsules, and each obstacle.
+//! Gives each body its capsules.
 
-use super::bodies::{Bodies, Limb};
+use super::bodies::{Bodies, Body, Limb};
 use super::solids::{Gatherer, Solid};
-use super::surface::{self, Bounds};
+use super::surface::Bounds;
 use super::{Part, Source, bones, fit};
-use crate::math::{Capsule, Iso, Vec3};
-use crate::rig::description::Geometry;
-use crate::rig::settings::Obstacle;
+use crate::math::Capsule;
 use crate::rig::{LinkId, Rig};
 use itertools::Itertools;
 
 /// How far capsules may stand out of a shape before one more is added, in metres on a human-sized rig.
-const LIMB_SLACK: f64 = 0.010;
+pub const LIMB_SLACK: f64 = 0.010;
 const TRUNK_SLACK: f64 = 0.012;
 /// A part may have one capsule for so many square metres of three sides of the box round it.
 const AREA: f64 = 0.010;
@@ -19,7 +17,8 @@ const AREA: f64 = 0.010;
 const MAX_PIECES: usize = 6;
 /// The robot's parts, limbs and trunk first.
 pub const MAX_PARTS: usize = 96;
-const OBSTACLE_CAPSULES: usize = 32;
+/// Past this many in all, a part has two.
+const MAX_CAPSULES: usize = 400;
 
 /// A part of the robot, with what it was made from.
 pub struct Fitted {
@@ -39,7 +38,9 @@ pub fn of_robot(rig: &Rig, bodies: &Bodies, gatherer: &mut Gatherer) -> Vec<Fitt
     for id in own.sorted_by_key(|&id| all[id].host != id) {
         let frame = frame(rig, bodies, gatherer, id);
         let found = gatherer.gather(id, frame);
-        let mut capsules = fit_solids(rig, bodies, id, &found.solids);
+        let so_far: usize = fitted.iter().map(|it: &Fitted| it.part.capsules.len()).sum();
+        let mut capsules =
+            fit_solids(rig, &all[id], all[id].host != id, so_far > MAX_CAPSULES, &found.solids);
         let mut source = match (found.has_collisions, found.has_visuals) {
             (true, true) => Source::Both,
             (true, false) => Source::Collision,
@@ -79,15 +80,22 @@ fn frame(rig: &Rig, bodies: &Bodies, gatherer: &Gatherer, id: usize) -> LinkId {
     chosen.or(named).unwrap_or(links[0])
 }
 
-fn fit_solids(rig: &Rig, bodies: &Bodies, id: usize, solids: &[Solid]) -> Vec<Capsule> {
-    let (body, scale) = (&bodies.all[id], rig.anatomy.scale);
+fn fit_solids(
+    rig: &Rig,
+    body: &Body,
+    is_digit: bool,
+    is_scarce: bool,
+    solids: &[Solid],
+) -> Vec<Capsule> {
+    let scale = rig.anatomy.scale;
     let is_limb = matches!(body.limb, Limb::Arm(_) | Limb::Leg(_));
     let slack = if is_limb { LIMB_SLACK } else { TRUNK_SLACK } * scale.max(0.1);
     let fit_piece = |(bounds, solids): (Bounds, Vec<&Solid>)| {
         let size = bounds.size().cast::<f64>() / scale;
         let by_area = (size.dot(&size.yzx()) / AREA).ceil() as usize;
         let most = match body.limb {
-            _ if body.host != id => by_area.clamp(1, 4),
+            _ if is_scarce => 2,
+            _ if is_digit => by_area.clamp(1, 4),
             Limb::Arm(_) => by_area.clamp(2, if by_area > 8 { 6 } else { 4 }),
             Limb::Leg(_) => (by_area * 3 / 4).clamp(1, if by_area > 8 { 6 } else { 4 }),
             Limb::Trunk | Limb::Neck => by_area.clamp(2, 16),
@@ -95,7 +103,8 @@ fn fit_solids(rig: &Rig, bodies: &Bodies, id: usize, solids: &[Solid]) -> Vec<Ca
         let surface = solids.iter().map(|solid| &*solid.triangles).collect_vec();
         fit::capsules(&surface, &bounds, slack as f32, most)
     };
-    pieces(solids, (0.03 * scale) as f32).into_iter().flat_map(fit_piece).collect()
+    let near = if is_scarce { f32::MAX } else { (0.03 * scale) as f32 };
+    pieces(solids, near).into_iter().flat_map(fit_piece).collect()
 }
 
 /// Links are fitted apart, so that a stand does not take the capsules of the chest on it. One that
@@ -119,17 +128,4 @@ fn pieces(solids: &[Solid], near: f32) -> Vec<(Bounds, Vec<&Solid>)> {
         }
     }
     pieces
-}
-
-pub fn of_obstacle(name: &str, obstacle: &Obstacle, scale: f64) -> Part {
-    let capsules = if let Geometry::Sphere { radius } = obstacle.geometry() {
-        vec![Capsule { from: Vec3::zeros(), to: Vec3::zeros(), radius }]
-    } else {
-        let triangles = surface::of_primitive(&obstacle.geometry(), &Iso::identity());
-        let (bounds, slack) = (Bounds::of(triangles.as_flattened()), LIMB_SLACK * scale.max(0.1));
-        fit::capsules(&[&triangles], &bounds, slack as f32, OBSTACLE_CAPSULES)
-    };
-    let obstacle_to_odom = obstacle.to_odom();
-    let capsules = capsules.iter().map(|capsule| capsule.transformed(&obstacle_to_odom)).collect();
-    Part { name: name.into(), link: None, capsules, source: Source::Obstacle }
 }

@@ -147,7 +147,8 @@ impl<'a> Gatherer<'a> {
             (link_to_part * shape.shape_to_link, self.triangles < MAX_TRIANGLES);
         let (triangles, uri) = match &shape.geometry {
             Geometry::Mesh { uri, scale } => {
-                let mesh = has_room.then(|| (self.surfaces)(uri)).flatten();
+                let is_known_bad = self.missing.contains(uri);
+                let mesh = (has_room && !is_known_bad).then(|| (self.surfaces)(uri)).flatten();
                 let triangles = mesh.map(|mesh| surface::of_mesh(&mesh, scale, &shape_to_part));
                 (triangles.unwrap_or_default(), Some(uri))
             }

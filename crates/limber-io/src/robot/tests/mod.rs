@@ -5,6 +5,7 @@ mod files;
 mod generated;
 mod necks;
 mod real_robots;
+mod shapes;
 mod urdf_faults;
 
 use super::*;
