@@ -5,6 +5,7 @@
 //! spring draws back to zero. The limits act on that spring's mass as walls without friction or bounce, so
 //! a limb slides round what is in its way, and comes to rest against what it cannot get round.
 
+use super::detour::Detour;
 use super::duty::{ROLES, Roles, Roster, is_lift};
 use crate::ik::{Berth, Braking, Manner, Solver, Values};
 use crate::math::{Iso, Quat, Vec3, iso};
@@ -25,6 +26,8 @@ const KEEPING: f64 = 3000.0;
 const BRAKING: f64 = 12.0;
 const HORIZON: f64 = 0.12;
 const RECOVERY: f64 = 0.15;
+/// Metres at scale 1: the depth of an overlap that a limb need only give way a little for.
+const GRAZE: f64 = 0.02;
 /// Seconds for which a pair is named after it last held the robot back.
 const AFTERWARDS: f64 = 0.1;
 /// Seconds against a wall, with the same pose wanted, after which a creeping joint is left where it is.
@@ -32,20 +35,20 @@ const PATIENCE: f64 = 0.4;
 
 pub struct Guard {
     pub solver: Solver,
-    /// By dof: how readily it gives way, and its spring's frequency.
+    /// By dof: how readily it gives way.
     weights: Values,
-    frequencies: Values,
+    detours: [Detour; 2],
     berth: Berth,
     period: f64,
     scale: f64,
     /// What was wanted on the last tick, how far the command was from that, and how fast it moved.
     wanted: Values,
-    pub offsets: Values,
+    offsets: Values,
     velocities: Values,
     /// By role, how far the command was from a goal that it kept: a shift and a rotation vector.
     lags: [Option<[Vec3; 2]>; ROLES],
     /// Seconds for which it has been held back with the same pose wanted.
-    pub held_for: f64,
+    held_for: f64,
     is_parked: bool,
     /// The pair, and the seconds left to name it for.
     held_back_by: Option<(usize, f64)>,
@@ -73,7 +76,7 @@ impl Guard {
         period: f64,
     ) -> Self {
         let (dofs, scale) = (&roster.tree.dofs, rig.anatomy.scale);
-        let (mut weights, mut frequencies) = (Values::zeros(), Values::zeros());
+        let mut weights = Values::zeros();
         let mut braking = BRAKING * scale;
         for (index, dof) in dofs.iter().enumerate() {
             weights[index] = match 1 << index {
@@ -86,7 +89,7 @@ impl Guard {
                 }
                 _ => 0.3,
             };
-            frequencies[index] = FREQUENCY.min((0.5 * dof.limits.acceleration / STRETCH).sqrt());
+            
         }
         let braking = Braking {
             period,
@@ -97,7 +100,7 @@ impl Guard {
         let mut guard = Self {
             solver: Solver::new(roster.tree.clone(), dofs.len()).limited_by(rig),
             weights,
-            frequencies,
+            detours: [0, 1].map(|side| Detour::new(rig, &roster.tree, side, roster.arms[side])),
             berth: Berth {
                 margin: 0.0,
                 notice: 0.002 * scale,
@@ -123,6 +126,7 @@ impl Guard {
     pub fn start_from(&mut self, positions: &[f64], odom_to_base: &Iso) {
         self.wanted = self.solver.tree.gather(positions);
         (self.offsets, self.is_parked) = (Values::zeros(), false);
+        self.detours.iter_mut().for_each(Detour::reset);
         // A command that goes on keeps its speed; one that was measured is at a standstill.
         if self.wanted != self.solver.positions || self.velocities == Values::zeros() {
             self.solver.place(&self.wanted, positions, odom_to_base);
@@ -144,7 +148,11 @@ impl Guard {
         limiter: &mut Limiter,
         frame: &mut Frame,
     ) -> bool {
-        let last = self.solver.positions;
+        let (last, mut order) = (self.solver.positions, order);
+        for detour in self.detours.iter().filter(|detour| detour.is_astray()) {
+            let lost = roster.of(order.kept).filter(|(_, duty)| duty.dofs & detour.dofs != 0);
+            order.kept = lost.fold(order.kept, |kept, (role, _)| kept & !(1 << role));
+        }
         let desired = self.spring(order.wanted, &last);
         self.solver.tree.scatter(&desired, order.wanted);
         let leg_clipped = limiter.step(rig, order.wanted, frame);
@@ -174,7 +182,28 @@ impl Guard {
         self.held_back_by = pair.map(|pair| (pair, AFTERWARDS)).or(waning.filter(|it| it.1 > 0.0));
         self.held_for = if self.held_back_by.is_some() { self.held_for + self.period } else { 0.0 };
         self.is_parked |= self.held_for > PATIENCE && self.velocities.amax() < 0.02 * self.held_for;
+        if !order.is_stopped {
+            self.find_ways(&frame.positions, &order.odom_to_base);
+        }
         leg_clipped
+    }
+
+    fn find_ways(&mut self, given: &[f64], odom_to_base: &Iso) {
+        let Self { solver, wanted, offsets, .. } = self;
+        for detour in &mut self.detours {
+            let is_free = |moving| {
+                // What is only grazed is no reason to stay away.
+                let berth = Berth { margin: -GRAZE * self.scale, moving, braking: None, ..self.berth };
+                let positions = solver.positions;
+                solver.place(wanted, given, odom_to_base);
+                let overlap = solver.find_limits(&berth);
+                solver.place(&positions, given, odom_to_base);
+                overlap <= 0.0
+            };
+            if detour.step([wanted, offsets], self.held_back_by.is_some(), self.period, is_free) {
+                (self.held_for, self.is_parked) = (0.0, false);
+            }
+        }
     }
 
     /// Takes in what is wanted, and returns where the spring alone would put the dofs.
@@ -188,11 +217,15 @@ impl Guard {
                 (self.held_for, self.is_parked) = (0.0, false);
             }
             let offset = &mut self.offsets[index];
-            if *offset != 0.0 {
+            if *offset != 0.0 || self.detours.iter().any(|detour| detour.via(index).is_some()) {
                 // It coasts at its own speed, and does not take up a jump in what is wanted.
                 let (own, drift) = (self.velocities[index], (now - before) / period);
-                let turn = self.frequencies[index] * period;
-                let pull = turn * turn * offset.clamp(-STRETCH, STRETCH);
+                let via = self.detours.iter().find_map(|detour| detour.via(index));
+                let stretch = *offset + via.map_or(0.0, |via| now - via);
+                // No faster than a weak joint can stop from.
+                let most = STRETCH.min((3.0 * dof.limits.acceleration * stretch.abs()).sqrt() / FREQUENCY);
+                let turn = FREQUENCY * period;
+                let pull = turn * turn * stretch.clamp(-most, most);
                 let change = ((own - drift) * period - pull) / ((1.0 + turn) * (1.0 + turn));
                 *offset = if offset.abs().max(change.abs() / turn) < NONE {
                     0.0

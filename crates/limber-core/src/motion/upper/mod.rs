@@ -6,6 +6,7 @@
 //! 4. The [guard](guard) keeps the result inside every limit, and the tasks where that result has them.
 
 mod attempt;
+mod detour;
 mod duty;
 mod guard;
 mod planner;
