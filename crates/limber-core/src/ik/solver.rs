@@ -133,9 +133,15 @@ impl Solver {
         self.qp.rows[rows].iter().map(|row| self.qp.shortfall(row).powi(2)).sum::<f64>().sqrt()
     }
 
+    /// How hard the tasks pulled, together.
+    pub fn force(&self) -> f64 {
+        let tasks = self.qp.multipliers().filter(|it| it.0.is_none());
+        tasks.map(|(_, multiplier)| multiplier * multiplier).sum::<f64>().sqrt()
+    }
+
     /// The pair of the volume that held the step back most.
     pub fn held_back_by(&self) -> Option<usize> {
-        let contacts = self.qp.pressures().filter(|it| it.0 < FIRST_KEY);
+        let contacts = self.qp.multipliers().filter_map(|(key, push)| Some((key.filter(|&it| it < FIRST_KEY)?, push)));
         let hardest = contacts.max_by(|a, b| a.1.total_cmp(&b.1));
         hardest.map(|(key, _)| self.proximity.pair_of(key))
     }

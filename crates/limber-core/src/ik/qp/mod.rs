@@ -120,10 +120,10 @@ impl Qp {
         row.wanted - self.dot(&row.coefficients, &self.solution)
     }
 
-    /// The key of each inequality in force, with how hard it pushes.
-    pub fn pressures(&self) -> impl Iterator<Item = (usize, f64)> {
+    /// The key of each row in force, with how hard it pushes.
+    pub fn multipliers(&self) -> impl Iterator<Item = (Option<usize>, f64)> {
         self.members.iter().filter_map(|member| match member.constraint {
-            Constraint::Row { key, .. } => Some((key?, member.multiplier)),
+            Constraint::Row { key, .. } => Some((key, member.multiplier)),
             Constraint::Bound { .. } => None,
         })
     }

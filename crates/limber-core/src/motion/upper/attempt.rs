@@ -12,6 +12,8 @@ use crate::math::wrap_angle;
 const PRICE: f64 = 2e4;
 /// The damping for each radian of miss, which keeps long steps calm.
 const CAUTION: f64 = 0.2;
+/// About how a task's gain from a joint changes as that joint turns, per radian.
+const CURVATURE: f64 = 0.5;
 /// Each task that is missed leaves those below it this much less force.
 const PRECEDENCE: f64 = 4.0;
 /// Radians. With a larger miss the posture hardly pulls.
@@ -56,6 +58,8 @@ pub struct Attempt {
     pub moved: f64,
     pub held_back_by: Option<usize>,
     last_step: Values,
+    /// How hard the tasks pulled in the last step.
+    force: f64,
     /// Up to 1. It scales every force, and is cut whenever a step undoes the one before.
     pub stride: f64,
     /// The least sum so far of the misses of the tasks that do not yield, and the steps since it fell.
@@ -74,6 +78,7 @@ impl Attempt {
             moved: f64::INFINITY,
             held_back_by: None,
             last_step: Values::zeros(),
+ force: 0.0,
             stride: 1.0,
             best: f64::INFINITY,
             stalled: 0,
@@ -150,7 +155,9 @@ impl Problem<'_> {
             let range = [at - tempo.longest, at + tempo.longest].map(|end| limits.clamp(end));
             let is_spare = solver.serving >> dof & 1 == 0 && !tempo.is_followed;
             let wanted = self.strain(&attempt.positions, dof) * if is_spare { 1.0 } else { pull };
-            solver.want(dof, wanted, weights[dof], range);
+            // A pull stiffens the joints, as it does a string: their arcs bend away from it.
+            let slack = 1.0 / (1.0 + CURVATURE * attempt.force * weights[dof]);
+            solver.want(dof, wanted * if is_spare { 1.0 } else { slack }, weights[dof] * slack, range);
         }
         // An arm with nothing to do is in nobody's way: the guard moves it aside.
         let idle =
@@ -163,7 +170,7 @@ impl Problem<'_> {
         let step = next - attempt.positions;
         (attempt.positions, attempt.moved) = (next, step.amax());
         (attempt.is_clear, attempt.held_back_by) = (overlap <= margin, solver.held_back_by());
-        attempt.met = 0;
+        (attempt.met, attempt.force) = (0, solver.force());
         let mut unmet = 0.0;
         for (role, duty) in roster.of(roles) {
             let left = solver.miss_left(rows[role].clone());

@@ -17,7 +17,8 @@ use crate::rig::Rig;
 /// so a joint comes back at 3 rad/s at most.
 const FREQUENCY: f64 = 20.0;
 const STRETCH: f64 = 0.3;
-/// Radians. A smaller offset that hardly moves is none.
+/// Radians. A smaller offset is not made up for; and one that is smaller still, and hardly moves, is none.
+const SLIGHT: f64 = 1e-4;
 const NONE: f64 = 1e-5;
 /// Radians a second squared: how hard a task that is kept may pull a joint of weight 1.
 const KEEPING: f64 = 3000.0;
@@ -50,6 +51,7 @@ pub struct Guard {
     /// Seconds for which it has been held back with the same pose wanted.
     held_for: f64,
     is_parked: bool,
+    has_solved: bool,
     /// The pair, and the seconds left to name it for.
     held_back_by: Option<(usize, f64)>,
 }
@@ -116,6 +118,7 @@ impl Guard {
             lags: [None; ROLES],
             held_for: 0.0,
             is_parked: false,
+ has_solved: false,
             held_back_by: None,
         };
         guard.start_from(positions, odom_to_base);
@@ -164,9 +167,10 @@ impl Guard {
         self.solver.place(&positions, &frame.positions, &order.odom_to_base);
         let overlap = self.solver.find_limits(&self.berth);
         self.is_parked &= overlap < 1e-5;
-        let keeps = order.kept != 0 && (order.is_amiss || positions != self.wanted);
+        let keeps = order.kept != 0 && (order.is_amiss || (positions - self.wanted).amax() > SLIGHT);
         let mut pair = self.held_back_by().filter(|_| self.is_parked);
-        if !self.is_parked && (overlap > 1e-9 || keeps) {
+        self.has_solved = !self.is_parked && (overlap > 1e-9 || keeps);
+ if self.has_solved {
             let goals = goals(&self.wanted);
             positions = self.solve(roster, &order, &goals, &desired, limiter, &frame.positions);
             let joints = roster.tree.dofs.iter().map(|dof| dof.joint);
@@ -227,7 +231,8 @@ impl Guard {
                 let turn = FREQUENCY * period;
                 let pull = turn * turn * stretch.clamp(-most, most);
                 let change = ((own - drift) * period - pull) / ((1.0 + turn) * (1.0 + turn));
-                *offset = if offset.abs().max(change.abs() / turn) < NONE {
+                let is_spent = !self.has_solved && offset.abs().max(change.abs() / turn) < NONE;
+ *offset = if is_spent {
                     0.0
                 } else {
                     *offset + change
