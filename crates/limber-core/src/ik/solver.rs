@@ -141,7 +141,10 @@ impl Solver {
 
     /// The pair of the volume that held the step back most.
     pub fn held_back_by(&self) -> Option<usize> {
-        let contacts = self.qp.multipliers().filter_map(|(key, push)| Some((key.filter(|&it| it < FIRST_KEY)?, push)));
+        let contacts = self
+            .qp
+            .multipliers()
+            .filter_map(|(key, push)| Some((key.filter(|&it| it < FIRST_KEY)?, push)));
         let hardest = contacts.max_by(|a, b| a.1.total_cmp(&b.1));
         hardest.map(|(key, _)| self.proximity.pair_of(key))
     }

@@ -14,6 +14,10 @@ const PRICE: f64 = 2e4;
 const CAUTION: f64 = 0.2;
 /// About how a task's gain from a joint changes as that joint turns, per radian.
 const CURVATURE: f64 = 0.5;
+/// What is left of the spine's weight for each further task that uses it: the limbs settle their differences.
+const SHARED: f64 = 0.4;
+/// Radians by which the spine stays off its stops for tasks that yield.
+const RESERVE: f64 = 0.06;
 /// Each task that is missed leaves those below it this much less force.
 const PRECEDENCE: f64 = 4.0;
 /// Radians. With a larger miss the posture hardly pulls.
@@ -78,7 +82,7 @@ impl Attempt {
             moved: f64::INFINITY,
             held_back_by: None,
             last_step: Values::zeros(),
- force: 0.0,
+            force: 0.0,
             stride: 1.0,
             best: f64::INFINITY,
             stalled: 0,
@@ -98,7 +102,7 @@ impl Problem<'_> {
         dofs.filter(|&dof| self.request.free[dof] > 0.0).fold(0, |dofs, dof| dofs | 1 << dof)
     }
 
-    /// The spine moves as readily as the most sparing task has it, and a limb as the most demanding.
+    /// A limb moves as readily as the most demanding task has it, and the spine less than the most sparing.
     fn weights(&self, yielding: Roles) -> Values {
         let mut weights = Values::zeros();
         for (role, duty) in self.roster.of(self.request.roles()) {
@@ -106,7 +110,7 @@ impl Problem<'_> {
             for dof in each(self.roster.dofs(1 << role, self.request)) {
                 let (known, own) = (weights[dof], own[dof] * self.request.free[dof]);
                 let spares = self.roster.spine >> dof & 1 == 1 && known > 0.0;
-                weights[dof] = if spares { known.min(own) } else { known.max(own) };
+                weights[dof] = if spares { SHARED * known.min(own) } else { known.max(own) };
             }
         }
         weights
@@ -149,15 +153,29 @@ impl Problem<'_> {
                 (attempt.misses[role], rows[role]) = (miss, own);
             }
         }
+        let reserved = roster.spine & moving & !self.dofs(!attempt.yielding);
         for (dof, limits) in roster.tree.dofs[..roster.size].iter().map(|it| it.limits).enumerate()
         {
             let at = attempt.positions[dof];
-            let range = [at - tempo.longest, at + tempo.longest].map(|end| limits.clamp(end));
+            let mut range = [at - tempo.longest, at + tempo.longest].map(|end| limits.clamp(end));
+            if reserved >> dof & 1 == 1 {
+                let posture = request.posture[dof];
+                let ends =
+                    [(limits.lower + RESERVE).min(posture), (limits.upper - RESERVE).max(posture)];
+                // From further out it comes back at the posture's pace.
+                let back = at + (at.clamp(ends[0], ends[1]) - at) * (4.0 * pull).min(1.0);
+                range = range.map(|end| end.clamp(ends[0].min(back), ends[1].max(back)));
+            }
             let is_spare = solver.serving >> dof & 1 == 0 && !tempo.is_followed;
             let wanted = self.strain(&attempt.positions, dof) * if is_spare { 1.0 } else { pull };
             // A pull stiffens the joints, as it does a string: their arcs bend away from it.
             let slack = 1.0 / (1.0 + CURVATURE * attempt.force * weights[dof]);
-            solver.want(dof, wanted * if is_spare { 1.0 } else { slack }, weights[dof] * slack, range);
+            solver.want(
+                dof,
+                wanted * if is_spare { 1.0 } else { slack },
+                weights[dof] * slack,
+                range,
+            );
         }
         // An arm with nothing to do is in nobody's way: the guard moves it aside.
         let idle =

@@ -31,8 +31,13 @@ pub struct Detour {
 enum Mode {
     OnTrack,
     /// With the least distance so far, and the seconds since it fell.
-    Astray { nearest: f64, stalled: f64 },
-    Swinging { left: f64 },
+    Astray {
+        nearest: f64,
+        stalled: f64,
+    },
+    Swinging {
+        left: f64,
+    },
 }
 
 impl Detour {
@@ -45,7 +50,13 @@ impl Detour {
                 0.02 * strain(&joints, at, &rig.rest) - outwards * across
             });
         }
-        Self { dofs, open: tree.gather(&open), mode: Mode::OnTrack, swings: 0, wanted: Values::zeros() }
+        Self {
+            dofs,
+            open: tree.gather(&open),
+            mode: Mode::OnTrack,
+            swings: 0,
+            wanted: Values::zeros(),
+        }
     }
 
     pub fn reset(&mut self) {
@@ -59,7 +70,8 @@ impl Detour {
 
     /// Where a dof is drawn to, while its arm swings out.
     pub fn via(&self, dof: usize) -> Option<f64> {
-        (matches!(self.mode, Mode::Swinging { .. }) && self.dofs >> dof & 1 == 1).then(|| self.open[dof])
+        (matches!(self.mode, Mode::Swinging { .. }) && self.dofs >> dof & 1 == 1)
+            .then(|| self.open[dof])
     }
 
     /// `is_held` says that a collision holds the robot back, and `is_free` whether `wanted` has none.
@@ -71,7 +83,9 @@ impl Detour {
         period: f64,
         is_free: impl FnOnce(Dofs) -> bool,
     ) -> bool {
-        let widest = |gap: &dyn Fn(usize) -> f64| each(self.dofs).map(|dof| gap(dof).abs()).fold(0.0, f64::max);
+        let widest = |gap: &dyn Fn(usize) -> f64| {
+            each(self.dofs).map(|dof| gap(dof).abs()).fold(0.0, f64::max)
+        };
         let distance = each(self.dofs).map(|dof| offsets[dof].powi(2)).sum::<f64>().sqrt();
         if self.swings > 0 && widest(&|dof| wanted[dof] - self.wanted[dof]) > 2.0 * ASTRAY {
             self.swings = 0;
@@ -86,8 +100,12 @@ impl Detour {
                 self.swings = 0;
                 Mode::OnTrack
             }
-            Mode::Astray { nearest, .. } if !is_held || (distance - nearest).abs() > PROGRESS => astray,
-            Mode::Astray { nearest, stalled } if stalled < CAUGHT => Mode::Astray { nearest, stalled: stalled + period },
+            Mode::Astray { nearest, .. } if !is_held || (distance - nearest).abs() > PROGRESS => {
+                astray
+            }
+            Mode::Astray { nearest, stalled } if stalled < CAUGHT => {
+                Mode::Astray { nearest, stalled: stalled + period }
+            }
             Mode::Astray { .. } if self.swings < SWINGS.len() && is_free(self.dofs) => {
                 (self.swings, self.wanted) = (self.swings + 1, *wanted);
                 Mode::Swinging { left: SWINGS[self.swings - 1] }

@@ -156,7 +156,7 @@ impl Roster {
         }
         let (price, tolerance, worth) = match task {
             Task::Ray(_) => (20.0, ON_TARGET, 0.006),
-            Task::Point { .. } => (8.0, IN_PLACE / ARM_LENGTH, 0.06),
+            Task::Point { .. } => (18.0, IN_PLACE / ARM_LENGTH, 0.06),
             Task::Turn(_) => (0.7, 0.01, 0.2),
         };
         self.duties[role] = Some(Duty { task, weights: own, dofs, price, tolerance, worth });

@@ -91,7 +91,6 @@ impl Guard {
                 }
                 _ => 0.3,
             };
-            
         }
         let braking = Braking {
             period,
@@ -118,7 +117,7 @@ impl Guard {
             lags: [None; ROLES],
             held_for: 0.0,
             is_parked: false,
- has_solved: false,
+            has_solved: false,
             held_back_by: None,
         };
         guard.start_from(positions, odom_to_base);
@@ -167,10 +166,11 @@ impl Guard {
         self.solver.place(&positions, &frame.positions, &order.odom_to_base);
         let overlap = self.solver.find_limits(&self.berth);
         self.is_parked &= overlap < 1e-5;
-        let keeps = order.kept != 0 && (order.is_amiss || (positions - self.wanted).amax() > SLIGHT);
+        let keeps =
+            order.kept != 0 && (order.is_amiss || (positions - self.wanted).amax() > SLIGHT);
         let mut pair = self.held_back_by().filter(|_| self.is_parked);
         self.has_solved = !self.is_parked && (overlap > 1e-9 || keeps);
- if self.has_solved {
+        if self.has_solved {
             let goals = goals(&self.wanted);
             positions = self.solve(roster, &order, &goals, &desired, limiter, &frame.positions);
             let joints = roster.tree.dofs.iter().map(|dof| dof.joint);
@@ -197,7 +197,8 @@ impl Guard {
         for detour in &mut self.detours {
             let is_free = |moving| {
                 // What is only grazed is no reason to stay away.
-                let berth = Berth { margin: -GRAZE * self.scale, moving, braking: None, ..self.berth };
+                let berth =
+                    Berth { margin: -GRAZE * self.scale, moving, braking: None, ..self.berth };
                 let positions = solver.positions;
                 solver.place(wanted, given, odom_to_base);
                 let overlap = solver.find_limits(&berth);
@@ -227,16 +228,13 @@ impl Guard {
                 let via = self.detours.iter().find_map(|detour| detour.via(index));
                 let stretch = *offset + via.map_or(0.0, |via| now - via);
                 // No faster than a weak joint can stop from.
-                let most = STRETCH.min((3.0 * dof.limits.acceleration * stretch.abs()).sqrt() / FREQUENCY);
+                let most =
+                    STRETCH.min((3.0 * dof.limits.acceleration * stretch.abs()).sqrt() / FREQUENCY);
                 let turn = FREQUENCY * period;
                 let pull = turn * turn * stretch.clamp(-most, most);
                 let change = ((own - drift) * period - pull) / ((1.0 + turn) * (1.0 + turn));
                 let is_spent = !self.has_solved && offset.abs().max(change.abs() / turn) < NONE;
- *offset = if is_spent {
-                    0.0
-                } else {
-                    *offset + change
-                };
+                *offset = if is_spent { 0.0 } else { *offset + change };
             }
             (self.wanted[index], desired[index]) = (now, dof.limits.clamp(now + *offset));
         }
