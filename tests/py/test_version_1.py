@@ -41,6 +41,18 @@ def test_a_golden_still_matches_where_the_motion_is_the_same(golden):
     assert done.returncode == 0 and "Matches" in done.stdout, done
 
 
+def test_where_the_motion_differs_it_says_that_the_controller_changed(tmp_path):
+    done = limber("replay", V1 / "recording.mcap")
+    assert done.returncode == 0 and "The controller changed: revision 1" in done.stdout, done
+    compare = ["replay", V1 / "walk.yaml", "--expect", shutil.copy(V1 / "walk.mcap", tmp_path)]
+    done = limber(*compare)
+    assert done.returncode == 1 and "The controller changed: revision 1" in done.stdout, done
+
+    assert limber(*compare, "--renew").returncode == limber(*compare).returncode == 0
+    done = limber(*compare, "--start=1,0,0,0")
+    assert done.returncode == 1 and "controller" not in done.stdout
+
+
 def test_a_walkers_golden_is_compared_with_the_root_too(tmp_path):
     compare = ["replay", V1 / "walk.yaml", "--expect", V1 / "walk.mcap", "--tolerance=9"]
     assert limber(*compare, "--tolerance=root=0.1").returncode == 0

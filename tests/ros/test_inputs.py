@@ -150,3 +150,26 @@ def test_published_links_agree_with_pinocchio(ros):
         assert parent @ published == pytest.approx(child, abs=1e-9)
     assert description[0].data == walker("builtin").urdf.read_text()
     assert "dropped" not in " ".join(ros.values("inputs")), "its own transforms are ignored"
+
+
+def test_each_hand_has_its_own_target_and_release_and_the_arm_that_aims_is_a_parameter(ros):
+    ros.start()
+    left, right = messages.pose((0.35, 0.2, 1.0)), messages.pose((0.0, 0.0, 1.05))
+    left.pose.orientation.w = right.pose.orientation.w = 0.0
+
+    def send():
+        ros.send("left_hand_target", left)
+        ros.send("right_hand_target", right)
+
+    ros.wait("the chest", lambda: "chest" in ros.status.held_back_by, send)
+    ros.wait("the left", lambda: ros.status.left_hand.active and ros.status.left_hand.error < 1e-3)
+    ros.wait("the right to give up", lambda: ros.status.right_hand.out_of_reach)
+    ros.trigger("release_right_hand")
+    ros.wait("the release", lambda: not ros.status.right_hand.active)
+    assert ros.status.left_hand.active
+
+    assert "one of default, left" in ros.set("aim_arm", "foot").reason
+    assert ros.set("aim_arm", "left").successful
+    aim = messages.point((3, 0, 1))
+    ros.wait("an aim", lambda: ros.status.aim.active, lambda: ros.send("aim_point", aim))
+    assert messages.xyz(ros.status.aim.origin) == pytest.approx([0.35, 0.2, 1.0], abs=0.1)

@@ -2,10 +2,12 @@
 
 use super::*;
 use limber_core::math::{Vec2, yaw_of};
+use limber_core::rig::settings::AimArm;
 use limber_core::sequence::Director;
 use limber_core::terrain::{MapConfig, Mapper, Viewpoint};
 use limber_core::{
-    ComError, Command, GaitMode, GroundPose, Reactions, Restart, Rig, Status, StopReason, Velocity,
+    ComError, Command, GaitMode, GroundPose, Reactions, Restart, Rig, Side, Status, StopReason,
+    Velocity,
 };
 use std::time::Duration;
 
@@ -114,6 +116,15 @@ fn look_and_aim(run: &mut Run) {
             status.aim_pose == Some(pose) && status.aim.is_some_and(|aim| aim.error < 1e-3)
         });
     }
+    run.command(Command::AimArm(AimArm::Both));
+    run.until_moving("the other hand");
+    let hand = |point| Input::Hand { side: Side::Left, point, rotation: Some(Default::default()) };
+    run.send(hand(Vec3::new(0.0, 0.0, 1.1)));
+    let rig = Robot::builtin().rig;
+    run.until("the chest", |run| run.status().held_back_by(&rig).is_some());
+    run.send(hand(Vec3::new(0.3, 0.2, 0.9)));
+    run.until("the hand", |run| run.status().hands[0].is_some_and(|hand| hand.error < 1e-3));
+    run.command(Command::ReleaseHand(Side::Left));
 }
 
 fn climb(run: &mut Run, rig: &Rig) {

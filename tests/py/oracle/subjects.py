@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .cli import inspect, replay
 from .files import robot_urdf
-from .geometry import Array
+from .geometry import Array, wrapped
 from .rays import angle_between
 from .recording import Recording
 from .robot import Robot
@@ -30,6 +31,7 @@ class Subject:
     def __init__(self, name: str | Path) -> None:
         self.urdf = name if isinstance(name, Path) else robot_urdf(name)
         self.robot = Robot(self.urdf)
+        self.rig = self.urdf
         self.found = inspect(self.urdf)
         self.scale: float = self.found["scale"]
         self.rays: dict[str, Rays] = {
@@ -37,6 +39,13 @@ class Subject:
             "aim": [self.found["aim"]],
         }
         self.drivers = {j["name"]: j for j in self.found["joints"] if not j["mimic"]}
+
+    def rigged(self, keys: str, folder: Path) -> Self:
+        """The same robot, played with a rig file that has these keys."""
+        other = copy(self)
+        other.rig = folder / "rig.yaml"
+        other.rig.write_text(f"urdf: {json.dumps(str(self.urdf))}\n{keys}\n")
+        return other
 
     def play(
         self,
@@ -52,7 +61,7 @@ class Subject:
         content = {"events": events} | ({"terrain": terrain} if terrain else {})
         scenario.write_text(json.dumps(content, default=lambda array: array.tolist()))
         out, start = folder / "out.mcap", (0, 0, 0, yaw)
-        run = replay(scenario, out=out, robot=self.urdf, rate=rate, duration=duration, start=start)
+        run = replay(scenario, out=out, robot=self.rig, rate=rate, duration=duration, start=start)
         assert self.robot.limit_faults(run) == []
         return run
 
@@ -84,7 +93,7 @@ class Workspace:
         return _mean(self.root @ self.robot.link_to_root(self.names, positions, links), self.rays)
 
     def least_misses(self, random: np.random.Generator, targets: Array) -> Array:
-        """Degrees, by brute force: samples all over, then ever closer round the best few."""
+        """`by_axes`, by brute force: samples all over, then ever closer round the best few."""
         span = self.upper - self.lower
 
         def near(centres: Array, spread: float, count: int) -> Array:
@@ -95,7 +104,7 @@ class Workspace:
             return np.vstack([centres, samples.clip(self.lower, self.upper)])
 
         def misses(lines: tuple[Array, Array], target: Array) -> Array:
-            return np.degrees(angle_between(lines[1], target - lines[0]))
+            return by_axes(lines[1], target - lines[0])
 
         # Wider than the ranges, so that many samples lie on a limit, where the best often is.
         all_over = near(((self.lower + self.upper) / 2)[None], 0.8, 3000)
@@ -107,6 +116,13 @@ class Workspace:
                 errors = misses(self.lines(positions), target)
             least.append(errors.min())
         return np.array(least)
+
+
+def by_axes(directions: Array, wanted: Array) -> Array:
+    """Degrees: the miss in elevation plus that in bearing, which counts less towards the zenith."""
+    bearings = [np.arctan2(way[..., 1], way[..., 0]) for way in (directions, wanted)]
+    own, other = (np.pi / 2 - angle_between(way, np.eye(3)[2]) for way in (directions, wanted))
+    return np.degrees(np.abs(own - other) + np.cos(other) * np.abs(wrapped(np.subtract(*bearings))))
 
 
 def _mean(frames: Array, rays: Rays) -> tuple[Array, Array]:

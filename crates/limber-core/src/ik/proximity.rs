@@ -18,9 +18,6 @@ pub struct Berth {
     pub margin: f64,
     /// A pair with less room than this is a contact.
     pub notice: f64,
-    /// A pair counts if one of `moving` is between its parts, and none of `ignored` is.
-    pub moving: Dofs,
-    pub ignored: Dofs,
     pub braking: Option<Braking>,
 }
 
@@ -165,8 +162,8 @@ impl Proximity {
         self.parts.iter_mut().for_each(|part| part.kept = (part.part_to_root, part.odometer));
     }
 
-    /// Sets `contacts`.
-    pub fn find(&mut self, berth: &Berth) {
+    /// Sets `contacts`, of the pairs that count by the dofs between their parts.
+    pub fn find(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) {
         self.contacts.clear();
         for index in 0..self.pairs.len() {
             let pair = &mut self.pairs[index];
@@ -177,8 +174,8 @@ impl Proximity {
                 (travel * (0.5 * travel / shed + 1.0)).min(horizon)
             });
             let far = berth.margin + berth.notice + braking;
-            let counts = pair.dofs & berth.moving != 0 && pair.dofs & berth.ignored == 0;
-            if pair.closes_at - odometer > far || !counts {
+
+            if pair.closes_at - odometer > far || !counts(pair.dofs) {
                 continue;
             }
             let apart = (a.placed_centre - b.placed_centre).norm() - a.radius - b.radius;

@@ -102,9 +102,10 @@ impl Solver {
         (miss, first..self.qp.rows.len())
     }
 
-    /// Finds the limits that are near, and returns by how much the worst is violated.
-    pub fn find_limits(&mut self, berth: &Berth) -> f64 {
-        self.proximity.find(berth);
+    /// Finds the limits that are near, and returns by how much the worst is violated. A pair of parts `counts`
+    /// by the dofs between them.
+    pub fn find_limits(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) -> f64 {
+        self.proximity.find(berth, counts);
         let worst = self.actuators.find(berth);
         self.proximity.contacts.iter().fold(worst, |worst, contact| (-contact.room).max(worst))
     }

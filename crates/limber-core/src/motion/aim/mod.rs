@@ -19,9 +19,6 @@ use crate::rig::settings::{AimArm, AimSettings};
 use crate::rig::{Arm, BASE, JointId, LEFT, RIGHT, Ray, Rig};
 use poses::Poses;
 
-/// Metres at scale 1, from the aiming hand to the other on a prop: ahead, towards the middle, and up.
-const GRIP_OFFSET: [f64; 3] = [0.13, 0.05, -0.03];
-
 pub struct Aim {
     /// By side.
     poses: [Option<Poses>; 2],
@@ -79,7 +76,7 @@ impl Aim {
                 });
                 roster.enter(rig, GRIP, Roster::point(rig, ends[0], Some(ends[1])), &weights);
                 grip = Some(
-                    settings.grip.map_or_else(|| default_grip(&generator, &ray, side), Vec3::from),
+                    settings.grip.map_or_else(|| default_grip(&generator, &ray), Vec3::from),
                 );
             }
         }
@@ -139,7 +136,7 @@ impl Aim {
         let (body, posture) = (cx.body, &mut wishes.posture);
         let from_pivot = target - transform_point(&body.base_to_odom, &self.pivot);
         let heading = body.heading + body.waist.map_or(0.0, |waist| waist.yaw);
-        wishes.jumped |= u8::from(anew || poses.active.is_none()) * (1 << role | 1 << GRIP);
+        wishes.jumped |= u8::from(anew) << role;
         poses.step(&(yaw_rotation(-heading) * from_pivot), anew, grip.is_some());
         poses.blend(posture);
         for joint in poses.joints() {
@@ -176,14 +173,12 @@ fn aiming_side(arm: AimArm, main: usize, has: [bool; 2]) -> usize {
     }
 }
 
-fn default_grip(generator: &Generator, ray: &Ray, side: usize) -> Vec3 {
+/// Beside the aiming hand, as far off as that is from the middle of the body.
+fn default_grip(generator: &Generator, ray: &Ray) -> Vec3 {
     let (rig, pose) = (generator.rig, generator.drawn_in());
-    let inwards = Vec3::new(1.0, if side == LEFT { -1.0 } else { 1.0 }, 1.0);
-    let offset = Vec3::from(GRIP_OFFSET).component_mul(&inwards) * rig.anatomy.scale;
-    transform_point(
-        &rig.link_to_base(ray.link, &pose).inverse(),
-        &(ray_origin(rig, ray, &pose) + offset),
-    )
+    let mut place = ray_origin(rig, ray, &pose);
+    place.y = rig.link_to_base(rig.anatomy.head, &pose).translation.y;
+    transform_point(&rig.link_to_base(ray.link, &pose).inverse(), &place)
 }
 
 /// The spine leads. Of the arm, the shoulder helps most and the wrist least.

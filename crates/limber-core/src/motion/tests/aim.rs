@@ -40,7 +40,8 @@ fn a_near_target_is_pushed_out_along_its_own_direction() {
 }
 
 #[test]
-fn the_head_follows_the_aim_until_it_has_a_target_of_its_own_and_then_aim_keeps_the_spine() {
+fn the_head_follows_the_aim_until_it_has_a_target_of_its_own_and_then_the_aim_holds_while_the_spine_serves_both()
+ {
     let mut run = Run::new(Rig::builtin());
     let hanging = run.position("right_shoulder_pitch");
     let (aim, look) = (run.at_bearing(-70.0, 3.0), run.at_bearing(110.0, 3.0));
@@ -50,12 +51,12 @@ fn the_head_follows_the_aim_until_it_has_a_target_of_its_own_and_then_aim_keeps_
     run.send(Input::Look(look));
     assert!(greatest(run.watch(2.0, |run| run.aim().error(&aim))) < 0.01 * DEGREE);
     let status = run.frame().status.look.unwrap();
-    assert!(status.out_of_reach && (status.error - run.gaze().error(&look)).abs() < 1e-9);
+    assert!(!status.out_of_reach && run.gaze().error(&look) < 0.1 * DEGREE);
 
     run.command(Command::AimWeight(0.0));
     run.wait(3.0);
     assert!(run.gaze().error(&look) < 0.1 * DEGREE);
-    assert_eq!(run.position("right_shoulder_pitch"), hanging);
+    assert!((run.position("right_shoulder_pitch") - hanging).abs() < 0.02);
 }
 
 #[test]

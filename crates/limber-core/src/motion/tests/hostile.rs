@@ -89,6 +89,8 @@ fn hostile_input(random: &mut Pcg32, run: &Run) -> Input {
         _ => Vec3::from_fn(|_, _| random.random_range(-3.0..3.0)),
     };
     let (number, switch) = (pick(random, &numbers), random.random_bool(0.6));
+    let side = pick(random, &[Side::Left, Side::Right]);
+    let turn = Quat::from_scaled_axis(Vec3::from_fn(|_, _| random.random_range(-2.0..2.0)));
     let commands = [
         Command::ReleaseLook,
         Command::ReleaseAim,
@@ -96,15 +98,18 @@ fn hostile_input(random: &mut Pcg32, run: &Run) -> Input {
         Command::AimWeight(number),
         Command::LookWeight(1.0),
         Command::AimWeight(1.0),
+        Command::ReleaseHand(side),
+        Command::AimArm(pick(random, &[AimArm::Left, AimArm::Right, AimArm::Both])),
         Command::Recenter,
         Command::AutoRecenter(switch),
         Command::Idle(switch),
         Command::HitGain(number),
         if switch { Command::ReleaseStop } else { Command::EmergencyStop },
     ];
-    match random.random_range(0..7) {
+    match random.random_range(0..9) {
         0 | 1 => Input::Look(point),
         2 | 3 => Input::Aim(point),
+        5 | 6 => Input::Hand { side, point, rotation: switch.then_some(turn) },
         4 => Input::Impact { source: point, strength: pick(random, &[number, 20.0]) },
         _ => Input::Command(pick(random, &commands)),
     }

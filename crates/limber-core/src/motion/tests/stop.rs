@@ -146,3 +146,26 @@ fn only_a_goal_that_is_given_up_counts_as_cancelled_and_none_is_moved_back_to_li
     run.tick(&mut [goal(1.0), Input::Command(Command::EmergencyStop)]);
     assert_eq!(run.frame().status.cancelled_goals, 2);
 }
+
+#[test]
+fn a_robot_that_is_measured_inside_itself_moves_out_unless_it_is_stopped() {
+    for (roll, elbow, yaw) in [(0.45, 0.0, 0.0), (0.1, -1.6, 1.5), (0.4, -1.2, 1.2)] {
+        let mut run = Run::new(Rig::builtin());
+        let (standing, mut measured) =
+            (run.frame().positions.clone(), run.frame().positions.clone());
+        for (joint, position) in [("shoulder_roll", roll), ("elbow", elbow), ("shoulder_yaw", yaw)]
+        {
+            measured[run.rig.joint_named(&format!("right_{joint}")).unwrap()] = position;
+        }
+        run.command(Command::EmergencyStop);
+        run.controller.step(0, &mut [Input::StartFrom(measured.clone().into())]);
+        run.wait(0.5);
+        assert_eq!(run.frame().positions, measured);
+        run.command(Command::ReleaseStop);
+        let named = run.watch(6.0, |run| run.frame().status.held_back_by(&run.rig).is_some());
+        assert!(named[0] && !named[named.len() - 1]);
+        assert!(
+            greatest(run.frame().positions.iter().zip(standing).map(|(a, b)| (a - b).abs())) < 1e-6
+        );
+    }
+}

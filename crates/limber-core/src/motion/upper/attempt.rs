@@ -177,12 +177,16 @@ impl Problem<'_> {
                 range,
             );
         }
-        // An arm with nothing to do is in nobody's way: the guard moves it aside.
+        // An arm with nothing to do is moved aside by the guard; but its upper part cannot dodge the other arm.
+        let arms = roster.arms[0] | roster.arms[1];
         let idle =
             roster.arms.iter().filter(|&arm| arm & moving == 0).fold(0, |all, arm| all | arm);
+        let counts = |dofs: Dofs| match dofs & idle {
+            0 => dofs & moving != 0,
+            own => own & roster.elbows == 0 && dofs & moving & arms != 0,
+        };
         let (margin, notice) = (MARGIN * self.scale, (0.003 + NOTICE * tempo.longest) * self.scale);
-        let overlap =
-            solver.find_limits(&Berth { margin, notice, moving, ignored: idle, braking: None });
+        let overlap = solver.find_limits(&Berth { margin, notice, braking: None }, counts);
         let next = solver.solve(0.3 * tempo.longest * self.scale);
 
         let step = next - attempt.positions;

@@ -17,9 +17,9 @@ const IN_PLACE: f64 = 0.003;
 /// [`RIGHT`](crate::rig::RIGHT) to those that each arm has.
 pub type Role = usize;
 pub const HAND: Role = 0;
-pub const AIM: Role = 2;
 /// The other hand, on the prop that is aimed.
-pub const GRIP: Role = 4;
+pub const GRIP: Role = 2;
+pub const AIM: Role = 3;
 pub const LOOK: Role = 5;
 /// A hand's orientation.
 pub const TURN: Role = 6;
@@ -58,6 +58,7 @@ pub struct Roster {
     pub size: usize,
     pub duties: [Option<Duty>; ROLES],
     pub spine: Dofs,
+    pub elbows: Dofs,
     /// By side.
     pub arms: [Dofs; 2],
 }
@@ -109,7 +110,16 @@ impl Roster {
             found.fold(0, |dofs, dof| dofs | 1 << dof)
         };
         let arms = anatomy.arms.each_ref().map(|arm| arm.as_ref().map_or(0, |it| dofs(&it.joints)));
-        Ok(Self { spine: dofs(&anatomy.spine), arms, tree, size, duties: Default::default() })
+        let elbows =
+            dofs(&Vec::from_iter(anatomy.arms.iter().flatten().filter_map(|arm| arm.elbow)));
+        Ok(Self {
+            spine: dofs(&anatomy.spine),
+            elbows,
+            arms,
+            tree,
+            size,
+            duties: Default::default(),
+        })
     }
 
     /// How readily each dof that moves one of `sites` does so: by the user's `weights`, else by the
@@ -147,15 +157,14 @@ impl Roster {
         let (mut own, mut dofs) = ([Values::zeros(); 2], 0);
         let joints = task.sites().flat_map(|site| self.tree.joints_to(site));
         for (joint, dof) in joints.filter(|&(_, dof)| weights[dof] > 0.0) {
-            // Tipping the trunk or the head sideways wins a ray little, and looks wrong.
-            let may_tip =
-                (self.arms[0] | self.arms[1]) >> dof & 1 == 0 && matches!(task, Task::Ray(_));
-            let share = if may_tip { weight_by_axis(rig, joint, [0.02, 1.0, 1.0]) } else { 1.0 };
+            // Tipping the trunk or the head sideways wins little, and looks wrong.
+            let may_tip = (self.arms[0] | self.arms[1]) >> dof & 1 == 0;
+            let share = if may_tip { weight_by_axis(rig, joint, [0.01, 1.0, 1.0]) } else { 1.0 };
             (own[0][dof], own[1][dof]) = (weights[dof], weights[dof] * share);
             dofs |= 1 << dof;
         }
         let (price, tolerance, worth) = match task {
-            Task::Ray(_) => (20.0, ON_TARGET, 0.006),
+            Task::Ray(_) => (45.0, ON_TARGET, 0.006),
             Task::Point { .. } => (18.0, IN_PLACE / ARM_LENGTH, 0.06),
             Task::Turn(_) => (0.7, 0.01, 0.2),
         };

@@ -42,8 +42,10 @@ pub struct Guard {
     berth: Berth,
     period: f64,
     scale: f64,
-    /// What was wanted on the last tick, how far the command was from that, and how fast it moved.
+    /// What was wanted on the last tick, and how fast that moved; how far the command was from it, and how
+    /// fast the command moved.
     wanted: Values,
+    drifts: Values,
     offsets: Values,
     velocities: Values,
     /// By role, how far the command was from a goal that it kept: a shift and a rotation vector.
@@ -102,16 +104,11 @@ impl Guard {
             solver: Solver::new(roster.tree.clone(), dofs.len()).limited_by(rig),
             weights,
             detours: [0, 1].map(|side| Detour::new(rig, &roster.tree, side, roster.arms[side])),
-            berth: Berth {
-                margin: 0.0,
-                notice: 0.002 * scale,
-                moving: !0,
-                ignored: 0,
-                braking: Some(braking),
-            },
+            berth: Berth { margin: 0.0, notice: 0.002 * scale, braking: Some(braking) },
             period,
             scale,
             wanted: Values::zeros(),
+            drifts: Values::zeros(),
             offsets: Values::zeros(),
             velocities: Values::zeros(),
             lags: [None; ROLES],
@@ -164,7 +161,7 @@ impl Guard {
         let recovery = if order.is_stopped { 0.0 } else { RECOVERY * self.scale * self.period };
         self.berth.braking.iter_mut().for_each(|braking| braking.recovery = recovery);
         self.solver.place(&positions, &frame.positions, &order.odom_to_base);
-        let overlap = self.solver.find_limits(&self.berth);
+        let overlap = self.solver.find_limits(&self.berth, |_| true);
         self.is_parked &= overlap < 1e-5;
         let keeps =
             order.kept != 0 && (order.is_amiss || (positions - self.wanted).amax() > SLIGHT);
@@ -195,13 +192,12 @@ impl Guard {
     fn find_ways(&mut self, given: &[f64], odom_to_base: &Iso) {
         let Self { solver, wanted, offsets, .. } = self;
         for detour in &mut self.detours {
-            let is_free = |moving| {
+            let is_free = |arm: u64| {
                 // What is only grazed is no reason to stay away.
-                let berth =
-                    Berth { margin: -GRAZE * self.scale, moving, braking: None, ..self.berth };
+                let berth = Berth { margin: -GRAZE * self.scale, braking: None, ..self.berth };
                 let positions = solver.positions;
                 solver.place(wanted, given, odom_to_base);
-                let overlap = solver.find_limits(&berth);
+                let overlap = solver.find_limits(&berth, |dofs| dofs & arm != 0);
                 solver.place(&positions, given, odom_to_base);
                 overlap <= 0.0
             };
@@ -221,10 +217,13 @@ impl Guard {
             if (now - before).abs() > 1e-4 * period {
                 (self.held_for, self.is_parked) = (0.0, false);
             }
+            let drift = (now - before) / period;
+            let last_drift = std::mem::replace(&mut self.drifts[index], drift);
             let offset = &mut self.offsets[index];
             if *offset != 0.0 || self.detours.iter().any(|detour| detour.via(index).is_some()) {
-                // It coasts at its own speed, and does not take up a jump in what is wanted.
-                let (own, drift) = (self.velocities[index], (now - before) / period);
+                // It speeds up and slows down with what is wanted, but is not thrown back by that.
+                let own = self.velocities[index];
+                let own = (own + drift - last_drift).clamp(own.min(drift), own.max(drift));
                 let via = self.detours.iter().find_map(|detour| detour.via(index));
                 let stretch = *offset + via.map_or(0.0, |via| now - via);
                 // No faster than a weak joint can stop from.
@@ -286,7 +285,7 @@ impl Guard {
             if is_small && (pass > 0 || miss < 1e-4) {
                 break;
             }
-            if solver.find_limits(&self.berth) < 1e-6 && miss < 1e-4 {
+            if solver.find_limits(&self.berth, |_| true) < 1e-6 && miss < 1e-4 {
                 break;
             }
         }

@@ -292,7 +292,7 @@ impl UpperBody {
     /// The pair of the rig's volume that keeps the robot from what is wanted, or a task from its goal.
     pub fn held_back_by(&self) -> Option<usize> {
         let plan = &self.planner.plan;
-        self.guard.held_back_by().or(plan.held_back_by.filter(|_| plan.yielding != 0))
+        plan.held_back_by.filter(|_| plan.yielding != 0).or(self.guard.held_back_by())
     }
 
     /// A role's line in the base frame, at `positions`: one for each joint of the rig.

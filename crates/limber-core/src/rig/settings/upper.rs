@@ -40,8 +40,8 @@ pub struct Keyframe {
 #[serde(default, deny_unknown_fields)]
 pub struct AimSettings {
     pub arm: AimArm,
-    /// Where the other hand holds a prop, in the frame of the aiming axis's link. Unset, it is just ahead
-    /// of the aiming hand.
+    /// Where the other hand holds a prop, in the frame of the aiming axis's link. Unset, it is beside
+    /// the aiming hand.
     pub grip: Option<[f64; 3]>,
     /// The first that holds the target's direction wins; the last is the fallback.
     #[default(six_poses())]
