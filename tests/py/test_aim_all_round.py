@@ -32,6 +32,9 @@ def test_a_target_carried_round_over_and_under_visits_each_pose_once(way, tmp_pa
 @pytest.mark.parametrize("name", WALKING)
 def test_with_recentering_a_circling_target_is_held_within_a_degree(name, speed, way, tmp_path):
     robot = subject(name)
+    if name == "sigmaban":
+        # Its arm meets its chest before its legs have begun to turn, unless they begin early.
+        robot = robot.rigged("recenter: {angle: 0.8}", tmp_path)
     speed *= min(robot.scale, 1)
 
     def target(time):

@@ -164,9 +164,10 @@ fn turns(direction: &Vec3, towards: &Vec3, miss: f64, manner: Manner) -> [(f64, 
             (Vec3::z().cross(way) / level.max(1e-9), level, way.z.atan2(level))
         });
     let bearing = wrap_angle(towards.y.atan2(towards.x) - direction.y.atan2(direction.x));
-    // A bearing means less and less towards the zenith.
+    // A bearing means less and less towards the zenith. The origin does not back away to make a target
+    // less steep.
     let about = direction.cross(&own_left) * level / own_level.max(0.3);
-    [(bearing * level, left, about), (elevation - own_elevation, towards.cross(&left), -own_left)]
+    [(bearing * level, left, about), (elevation - own_elevation, Vec3::zeros(), -own_left)]
 }
 
 /// The axis that turns one unit vector onto another. Between opposite ones it is a turn to the right.
@@ -197,11 +198,12 @@ mod tests {
             (Task::Point { site, anchor: Some(other), unit: 0.5 }, Manner::Exact),
             (Task::Turn(site), Manner::Exact),
         ] {
+            let far = if manner == Manner::Yielding { 1e7 } else { 2.0 };
             for _ in 0..100 {
                 let at: Vec<f64> =
                     rig.rest.iter().map(|_| random.random_range(-2.0..2.0)).collect();
                 let goal =
-                    Iso::new(Vec3::from_fn(|_, _| random.random_range(-2.0..2.0)), Vec3::y());
+                    Iso::new(Vec3::from_fn(|_, _| random.random_range(-far..far)), Vec3::y());
                 let mut evaluate = |positions: &[f64]| {
                     let mut rows = Vec::new();
                     tree.place(&tree.gather(positions), positions);

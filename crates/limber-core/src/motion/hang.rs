@@ -27,7 +27,7 @@ impl Hang {
                 let reach: Matrix3<f64> =
                     shoulder.iter().map(|id| swing(id) * swing(id).transpose()).sum();
                 let inverse =
-                    (reach + Matrix3::identity() * 0.02).try_inverse().unwrap_or_default();
+                    (reach + Matrix3::identity() * 0.005).try_inverse().unwrap_or_default();
                 joints.extend(shoulder.iter().map(|id| (*id, inverse * swing(id))));
             }
         }

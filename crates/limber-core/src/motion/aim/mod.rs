@@ -75,9 +75,8 @@ impl Aim {
                     if roster.spine >> dof & 1 == 1 { 0.0 } else { 0.15 * it }
                 });
                 roster.enter(rig, GRIP, Roster::point(rig, ends[0], Some(ends[1])), &weights);
-                grip = Some(
-                    settings.grip.map_or_else(|| default_grip(&generator, &ray), Vec3::from),
-                );
+                grip =
+                    Some(settings.grip.map_or_else(|| default_grip(&generator, &ray), Vec3::from));
             }
         }
         for value in grip.iter().flatten() {

@@ -253,6 +253,12 @@ impl Attempt {
         if let Some(role) = last.filter(|_| self.stalled >= tempo.patience) {
             self.yielding |= 1 << role;
             let stride = if tempo.is_followed { 0.01 } else { 0.7 };
+            // It would take many steps to come upright.
+            for (_, duty) in problem.roster.of(1 << role).filter(|_| !tempo.is_followed) {
+                let tipped = each(duty.dofs)
+                    .filter(|&dof| duty.weights[1][dof] < 0.1 * duty.weights[0][dof]);
+                tipped.for_each(|dof| self.positions[dof] = problem.request.posture[dof]);
+            }
             (self.best, self.stalled, self.stride) = (f64::INFINITY, 0, stride);
         }
     }

@@ -30,9 +30,9 @@ pub struct Detour {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Mode {
     OnTrack,
-    /// With the least distance so far, and the seconds since it fell.
+    /// With the distance that it is to gain on, and the seconds since it did.
     Astray {
-        nearest: f64,
+        from: f64,
         stalled: f64,
     },
     Swinging {
@@ -90,7 +90,8 @@ impl Detour {
         if self.swings > 0 && widest(&|dof| wanted[dof] - self.wanted[dof]) > 2.0 * ASTRAY {
             self.swings = 0;
         }
-        let (astray, before) = (Mode::Astray { nearest: distance, stalled: 0.0 }, self.mode);
+        let (astray, before) = (Mode::Astray { from: distance, stalled: 0.0 }, self.mode);
+        let progress = PROGRESS * (period / CAUGHT).max(1.0);
         self.mode = match self.mode {
             Mode::OnTrack if is_held && distance > ASTRAY => astray,
             Mode::OnTrack => Mode::OnTrack,
@@ -100,11 +101,9 @@ impl Detour {
                 self.swings = 0;
                 Mode::OnTrack
             }
-            Mode::Astray { nearest, .. } if !is_held || (distance - nearest).abs() > PROGRESS => {
-                astray
-            }
-            Mode::Astray { nearest, stalled } if stalled < CAUGHT => {
-                Mode::Astray { nearest, stalled: stalled + period }
+            Mode::Astray { from, .. } if !is_held || from - distance > progress => astray,
+            Mode::Astray { from, stalled } if stalled < CAUGHT => {
+                Mode::Astray { from: from.max(distance), stalled: stalled + period }
             }
             Mode::Astray { .. } if self.swings < SWINGS.len() && is_free(self.dofs) => {
                 (self.swings, self.wanted) = (self.swings + 1, *wanted);

@@ -7,19 +7,18 @@
 
 use super::detour::Detour;
 use super::duty::{ROLES, Roles, Roster, is_lift};
+use super::spring::{FREQUENCY, STRETCH, Spring};
 use crate::ik::{Berth, Braking, Manner, Solver, Values};
 use crate::math::{Iso, Quat, Vec3, iso};
 use crate::motion::frame::Frame;
 use crate::motion::limiter::Limiter;
 use crate::rig::Rig;
 
-/// Radians a second: the spring's natural frequency. Its pull grows no further beyond `STRETCH` radians,
-/// so a joint comes back at 3 rad/s at most.
-const FREQUENCY: f64 = 20.0;
-const STRETCH: f64 = 0.3;
-/// Radians. A smaller offset is not made up for; and one that is smaller still, and hardly moves, is none.
+/// Radians. A smaller offset is not made up for.
 const SLIGHT: f64 = 1e-4;
-const NONE: f64 = 1e-5;
+/// Radians: the longest step that is taken on one look at the limits. A longer tick takes several.
+const STRIDE: f64 = 0.1;
+const MOST_STRIDES: f64 = 64.0;
 /// Radians a second squared: how hard a task that is kept may pull a joint of weight 1.
 const KEEPING: f64 = 3000.0;
 /// Metres and seconds, at scale 1: the deceleration with which a gap closes, from how far off; and the speed
@@ -31,8 +30,6 @@ const RECOVERY: f64 = 0.15;
 const GRAZE: f64 = 0.02;
 /// Seconds for which a pair is named after it last held the robot back.
 const AFTERWARDS: f64 = 0.1;
-/// Seconds against a wall, with the same pose wanted, after which a creeping joint is left where it is.
-const PATIENCE: f64 = 0.4;
 
 pub struct Guard {
     pub solver: Solver,
@@ -42,25 +39,16 @@ pub struct Guard {
     berth: Berth,
     period: f64,
     scale: f64,
-    /// What was wanted on the last tick, and how fast that moved; how far the command was from it, and how
-    /// fast the command moved.
-    wanted: Values,
-    drifts: Values,
-    offsets: Values,
-    velocities: Values,
+    spring: Spring,
     /// By role, how far the command was from a goal that it kept: a shift and a rotation vector.
     lags: [Option<[Vec3; 2]>; ROLES],
-    /// Seconds for which it has been held back with the same pose wanted.
-    held_for: f64,
-    is_parked: bool,
-    has_solved: bool,
     /// The pair, and the seconds left to name it for.
     held_back_by: Option<(usize, f64)>,
 }
 
 /// What the guard is asked on one tick.
 pub struct Order<'a> {
-    /// A position for each joint of the rig.
+    /// A position for each joint of the rig. It is written over.
     pub wanted: &'a mut [f64],
     pub odom_to_base: Iso,
     /// The tasks that the other joints make up for, when one falls short of what is wanted.
@@ -107,14 +95,8 @@ impl Guard {
             berth: Berth { margin: 0.0, notice: 0.002 * scale, braking: Some(braking) },
             period,
             scale,
-            wanted: Values::zeros(),
-            drifts: Values::zeros(),
-            offsets: Values::zeros(),
-            velocities: Values::zeros(),
+            spring: Spring::new(Values::zeros(), period),
             lags: [None; ROLES],
-            held_for: 0.0,
-            is_parked: false,
-            has_solved: false,
             held_back_by: None,
         };
         guard.start_from(positions, odom_to_base);
@@ -123,12 +105,12 @@ impl Guard {
 
     /// Goes on as if `positions` had been wanted and commanded.
     pub fn start_from(&mut self, positions: &[f64], odom_to_base: &Iso) {
-        self.wanted = self.solver.tree.gather(positions);
-        (self.offsets, self.is_parked) = (Values::zeros(), false);
+        let (wanted, velocities) = (self.solver.tree.gather(positions), self.spring.velocities);
+        self.spring = Spring::new(wanted, self.period);
         self.detours.iter_mut().for_each(Detour::reset);
         // A command that goes on keeps its speed; one that was measured is at a standstill.
-        if self.wanted != self.solver.positions || self.velocities == Values::zeros() {
-            self.solver.place(&self.wanted, positions, odom_to_base);
+        if wanted != self.solver.positions || velocities == Values::zeros() {
+            self.solver.place(&wanted, positions, odom_to_base);
             self.solver.keep(true);
         }
     }
@@ -152,96 +134,91 @@ impl Guard {
             let lost = roster.of(order.kept).filter(|(_, duty)| duty.dofs & detour.dofs != 0);
             order.kept = lost.fold(order.kept, |kept, (role, _)| kept & !(1 << role));
         }
-        let desired = self.spring(order.wanted, &last);
-        self.solver.tree.scatter(&desired, order.wanted);
+        let mut desired = self.spring.pull(&roster.tree, order.wanted, &last, &self.detours);
+        roster.tree.scatter(&desired, order.wanted);
         let leg_clipped = limiter.step(rig, order.wanted, frame);
-        self.solver.tree.scatter(&self.wanted, order.wanted);
+        let (given, wanted) = (&frame.positions, self.spring.wanted);
+        let mut positions = roster.tree.gather(given);
 
-        let mut positions = self.solver.tree.gather(&frame.positions);
         let recovery = if order.is_stopped { 0.0 } else { RECOVERY * self.scale * self.period };
         self.berth.braking.iter_mut().for_each(|braking| braking.recovery = recovery);
-        self.solver.place(&positions, &frame.positions, &order.odom_to_base);
+        let mut pair = self.sweep(&positions, given, &order.odom_to_base);
+        if pair.is_some() {
+            (positions, desired) = (self.solver.positions, self.solver.positions);
+        }
+        self.solver.place(&positions, given, &order.odom_to_base);
         let overlap = self.solver.find_limits(&self.berth, |_| true);
-        self.is_parked &= overlap < 1e-5;
-        let keeps =
-            order.kept != 0 && (order.is_amiss || (positions - self.wanted).amax() > SLIGHT);
-        let mut pair = self.held_back_by().filter(|_| self.is_parked);
-        self.has_solved = !self.is_parked && (overlap > 1e-9 || keeps);
-        if self.has_solved {
-            let goals = goals(&self.wanted);
-            positions = self.solve(roster, &order, &goals, &desired, limiter, &frame.positions);
+        self.spring.is_parked &= overlap < 1e-5;
+        let keeps = order.kept != 0 && (order.is_amiss || (positions - wanted).amax() > SLIGHT);
+        let is_forced = !self.spring.is_parked && (overlap > 1e-9 || keeps || pair.is_some());
+        if is_forced {
+            positions = self.solve(roster, &order, &goals(&wanted), &desired, limiter, given);
             let joints = roster.tree.dofs.iter().map(|dof| dof.joint);
             limiter.amend(rig, joints.zip(positions.iter().copied()), frame);
-            (self.offsets, pair) = (positions - self.wanted, self.solver.held_back_by());
+            pair = self.solver.held_back_by().or(pair);
         } else {
-            self.lags = [None; ROLES];
+            (self.lags, pair) =
+                ([None; ROLES], self.held_back_by().filter(|_| self.spring.is_parked));
         }
         self.solver.keep(false);
-        self.velocities = (positions - last) / self.period;
 
         let waning = self.held_back_by.map(|(pair, left)| (pair, left - self.period));
         self.held_back_by = pair.map(|pair| (pair, AFTERWARDS)).or(waning.filter(|it| it.1 > 0.0));
-        self.held_for = if self.held_back_by.is_some() { self.held_for + self.period } else { 0.0 };
-        self.is_parked |= self.held_for > PATIENCE && self.velocities.amax() < 0.02 * self.held_for;
+        self.spring.follow(
+            &roster.tree,
+            [&last, &positions],
+            is_forced,
+            self.held_back_by.is_some(),
+        );
         if !order.is_stopped {
             self.find_ways(&frame.positions, &order.odom_to_base);
         }
         leg_clipped
     }
 
+    /// Goes a long way to `end` in strides, sliding along whatever is in the way. Returns such a pair.
+    fn sweep(&mut self, end: &Values, given: &[f64], odom_to_base: &Iso) -> Option<usize> {
+        let (solver, mut pair) = (&mut self.solver, None);
+        let strides = ((end - solver.positions).amax() / STRIDE).ceil().min(MOST_STRIDES);
+        let berth = Berth { notice: 0.1 * STRIDE * self.scale, braking: None, ..self.berth };
+        for left in (1..=strides as usize).rev().filter(|_| strides > 1.0) {
+            let step = (end - solver.positions) / left as f64;
+            let next = solver.positions + step * (1.5 * STRIDE / step.amax()).min(1.0);
+            solver.place(&next, given, odom_to_base);
+            for _ in 0..2 {
+                if solver.find_limits(&berth, |_| true) < 1e-6 {
+                    break;
+                }
+                for dof in 0..solver.tree.dofs.len() {
+                    let (at, limits) = (solver.positions[dof], solver.tree.dofs[dof].limits);
+                    let range = [at - STRIDE, at + STRIDE].map(|end| limits.clamp(end));
+                    solver.want(dof, next[dof] - at, self.weights[dof], range);
+                }
+                let moved = solver.solve(f64::INFINITY);
+                pair = solver.held_back_by().or(pair);
+                solver.place(&moved, given, odom_to_base);
+            }
+        }
+        pair
+    }
+
     fn find_ways(&mut self, given: &[f64], odom_to_base: &Iso) {
-        let Self { solver, wanted, offsets, .. } = self;
+        let Self { solver, spring, .. } = self;
         for detour in &mut self.detours {
             let is_free = |arm: u64| {
                 // What is only grazed is no reason to stay away.
                 let berth = Berth { margin: -GRAZE * self.scale, braking: None, ..self.berth };
                 let positions = solver.positions;
-                solver.place(wanted, given, odom_to_base);
+                solver.place(&spring.wanted, given, odom_to_base);
                 let overlap = solver.find_limits(&berth, |dofs| dofs & arm != 0);
                 solver.place(&positions, given, odom_to_base);
                 overlap <= 0.0
             };
-            if detour.step([wanted, offsets], self.held_back_by.is_some(), self.period, is_free) {
-                (self.held_for, self.is_parked) = (0.0, false);
+            let is_held = self.held_back_by.is_some();
+            if detour.step([&spring.wanted, &spring.offsets], is_held, self.period, is_free) {
+                spring.wake();
             }
         }
-    }
-
-    /// Takes in what is wanted, and returns where the spring alone would put the dofs.
-    fn spring(&mut self, wanted: &[f64], last: &Values) -> Values {
-        let (period, mut desired) = (self.period, Values::zeros());
-        for (index, dof) in self.solver.tree.dofs.iter().enumerate() {
-            let before = self.wanted[index];
-            let now = Some(wanted[dof.joint]).filter(|it| it.is_finite());
-            let now = dof.limits.clamp(now.unwrap_or(before));
-            if (now - before).abs() > 1e-4 * period {
-                (self.held_for, self.is_parked) = (0.0, false);
-            }
-            let drift = (now - before) / period;
-            let last_drift = std::mem::replace(&mut self.drifts[index], drift);
-            let offset = &mut self.offsets[index];
-            if *offset != 0.0 || self.detours.iter().any(|detour| detour.via(index).is_some()) {
-                // It speeds up and slows down with what is wanted, but is not thrown back by that.
-                let own = self.velocities[index];
-                let own = (own + drift - last_drift).clamp(own.min(drift), own.max(drift));
-                let via = self.detours.iter().find_map(|detour| detour.via(index));
-                let stretch = *offset + via.map_or(0.0, |via| now - via);
-                // No faster than a weak joint can stop from.
-                let most =
-                    STRETCH.min((3.0 * dof.limits.acceleration * stretch.abs()).sqrt() / FREQUENCY);
-                let turn = FREQUENCY * period;
-                let pull = turn * turn * stretch.clamp(-most, most);
-                let change = ((own - drift) * period - pull) / ((1.0 + turn) * (1.0 + turn));
-                let is_spent = !self.has_solved && offset.abs().max(change.abs() / turn) < NONE;
-                *offset = if is_spent { 0.0 } else { *offset + change };
-            }
-            (self.wanted[index], desired[index]) = (now, dof.limits.clamp(now + *offset));
-        }
-        if self.is_parked {
-            self.offsets = last - self.wanted;
-            return *last;
-        }
-        desired
     }
 
     fn solve(
@@ -271,8 +248,9 @@ impl Guard {
         // A long tick takes long steps, which need correcting more often.
         for pass in 0..if *period < 0.005 { 3 } else { 8 } {
             for (index, dof) in roster.tree.dofs.iter().enumerate() {
-                let wanted = desired[index] - solver.positions[index];
-                solver.want(index, wanted, self.weights[index], limiter.range(dof.joint));
+                let (at, [lower, upper]) = (solver.positions[index], limiter.range(dof.joint));
+                let range = [at - STRIDE, at + STRIDE].map(|end| end.max(lower).min(upper));
+                solver.want(index, desired[index] - at, self.weights[index], range);
             }
             let mut miss: f64 = 0.0;
             for (role, duty) in roster.of(order.kept) {

@@ -10,6 +10,7 @@ mod detour;
 mod duty;
 mod guard;
 mod planner;
+mod spring;
 
 pub use duty::{AIM, GRIP, HAND, LOOK, Request, Role, Roles, Roster, TURN, each};
 pub use planner::Planner;
