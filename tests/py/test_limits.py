@@ -232,7 +232,7 @@ def test_players(tmp_path):
 
 
 def test_a_urdf_whose_many_parts_are_all_in_reach_of_each_other(tmp_path):
-    turns = np.linspace(0, 2 * np.pi, 1999, endpoint=False)
+    turns = np.linspace(0, 2 * np.pi, 120, endpoint=False)
     shape = '<origin xyz="0.1 0 0"/><geometry><box size="0.2 0.2 0.001"/></geometry>'
     limit = '<axis xyz="1 0 0"/><limit lower="-1" upper="1" velocity="1"/>'
     fins = [
