@@ -315,6 +315,7 @@ impl<'a> Calibration<'a> {
     /// A point fixed to each part, such that keeping the two further apart than in `pose` refuses
     /// many poses in contact and few free ones.
     fn place_feelers(&mut self, pose: &Pose, start: [Vec3; 2]) -> [Vec3; 2] {
+        *self.truth.work += FEELER_TRIALS * self.free.len();
         let gain = 0.3 / self.free.len() as f64;
         let touching =
             self.touching.iter().filter(|pose| self.allows(pose)).map(|it| (it, -gain, 0.0));
