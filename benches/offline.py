@@ -25,25 +25,26 @@ def ours(*arguments: object) -> Any:
     return output(*bench, *arguments)
 
 
-def peer(*arguments: object) -> float:
+def peer(*arguments: object) -> Any:
     python = Path(os.environ["LIMBER_PEERS"], "bin/python")
-    return float(output(python, "-I", Path(__file__).with_name("peers.py"), *arguments))
+    return output(python, "-I", Path(__file__).with_name("peers.py"), *arguments)
 
 
-def ticks(table: Table) -> None:
-    found = inspect(table.robot)
-    feet = [found["legs"][side]["sole"]["link"] for side in ("left", "right")]
-    links = found["root"], found["head"], *feet
+def ticks(table: Table, folder: Path) -> None:
+    found, inspection = inspect(table.robot), folder / "inspection.json"
+    inspection.write_text(json.dumps(found))
     rounds = [
-        ours("ticks", table.robot) | {"placo": peer("placo", table.robot, *links)}
-        for _ in range(ROUNDS)
+        ours("ticks", table.robot) | peer("placo", table.robot, inspection) for _ in range(ROUNDS)
     ]
     us = {key: 1e6 * median(each[key] for each in rounds) for key in rounds[0]}
     ratio = median(each["median"] / each["placo"] for each in rounds)
-    figure = f"{us['median']:.1f} µs, PlaCo {us['placo']:.1f} µs: {ratio:.2f} of it"
-    table.show("tick, median", figure, "at most 0.5", ratio <= 0.5)
+    figure = f"{us['median']:.1f} µs, PlaCo {us['placo']:.1f} µs: {ratio:.3f} of it"
+    table.show("tick, median", figure, "at most 0.25", ratio <= 0.25)
     figure = f"{us['worst']:.0f} µs (p99 {us['p99']:.0f} µs)"
-    table.show("tick, worst", figure, "under 100 µs", us["worst"] < 100)
+    table.show("tick, worst", figure, "under 250 µs", us["worst"] < 250)
+    clearances = sum(len(pair["clearances"]) for pair in found["collisions"]["pairs"])
+    figure = f"{len(found['collisions']['pairs'])} and {clearances}; PlaCo {rounds[0]['pairs']}"
+    table.show("pairs of parts, and of capsules", figure)
 
 
 def clouds(table: Table, folder: Path) -> None:
@@ -86,9 +87,9 @@ def growth(table: Table) -> None:
 
 
 def main() -> None:
-    table = Table()
-    ticks(table)
+    table = Table("meshed/g1/g1.urdf")
     with tempfile.TemporaryDirectory() as folder:
+        ticks(table, Path(folder))
         clouds(table, Path(folder))
     growth(table)
     table.finish()

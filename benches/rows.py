@@ -8,10 +8,10 @@ from oracle.files import DATA
 
 
 class Table:
-    def __init__(self) -> None:
+    def __init__(self, robot: str = "robots/unitree_g1_29dof.urdf") -> None:
         parser = argparse.ArgumentParser()
         parser.add_argument("--check", action="store_true")
-        parser.add_argument("--robot", type=Path, default=DATA / "robots/unitree_g1_29dof.urdf")
+        parser.add_argument("--robot", type=Path, default=DATA / robot)
         parser.add_argument("--seconds", type=float, default=600)
         self.options = parser.parse_args()
         self.missed: list[str] = []

@@ -22,7 +22,7 @@ enum Job {
 pub fn run_benchmarks() {
     let read = |urdf| std::fs::read_to_string(urdf).expect("the URDF is readable");
     let figures = match Job::parse_from(std::env::args().filter(|word| word != "--bench")) {
-        Job::Ticks { urdf } => ticks::on_stairs(&read(urdf)),
+        Job::Ticks { urdf } => ticks::on_stairs(&urdf),
         Job::Clouds { urdf, folder } => clouds::beside_parry(&read(urdf), &folder),
         Job::Growth { urdf } => {
             let urdf = read(urdf);

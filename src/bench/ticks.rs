@@ -1,13 +1,14 @@
-//! The cost of a tick, on a climb with a moving aim, blows, and new terrain at 30 Hz.
+//! The cost of a tick, on a climb with moving look, aim and hand targets, blows, and new terrain at 30 Hz.
 
 use super::{median, quantile, timed};
 use limber_core::math::{Iso, Vec2, Vec3};
 use limber_core::sequence::{Director, Loops, Order, Play};
 use limber_core::terrain::scene::{Sampling, Scene, ready_made};
 use limber_core::terrain::{Mapper, Viewpoint};
-use limber_core::{Controller, GroundPose, Input, Rig, Velocity};
+use limber_core::{Controller, Error, GroundPose, Input, Rig, Side, Velocity};
 use limber_io::Robot;
 use serde_json::{Value, json};
+use std::path::Path;
 use std::sync::Arc;
 
 const PERIOD: i64 = 2_000_000;
@@ -27,8 +28,8 @@ struct Climb {
 
 impl Climb {
     /// Climbs once, with a depth camera that rides on the robot.
-    fn record(urdf: &str, players: usize) -> Self {
-        let rig = Robot::from_urdf(urdf).expect("the URDF is valid").rig;
+    fn record(robot: Result<Robot, Error>, players: usize) -> Self {
+        let rig = robot.expect("the URDF is valid").rig;
         let scene = Scene::stairs(FIRST_RISER, STEPS, RISE, RUN);
         let mut mapper = Mapper::for_rig(&rig);
         let floor = Scene::floor([-1.0, FIRST_RISER], [-1.0, 1.0]).cloud(Sampling::CLEAN);
@@ -48,6 +49,10 @@ impl Climb {
             if tick % 5 == 0 {
                 let (sin, cos) = (tick as f64 * 0.002).sin_cos();
                 taken.push(Input::Aim(ground + Vec3::new(3.0, sin, 1.2 + 0.4 * cos)));
+                taken.push(Input::Look(ground + Vec3::new(3.0, -sin, 1.2 - 0.4 * cos)));
+                // Round in front of the hip, and for part of each turn against the body.
+                let point = ground + Vec3::new(0.18 + 0.14 * cos, 0.1 + 0.14 * sin, 0.85);
+                taken.push(Input::Hand { side: Side::Left, point, rotation: None });
                 let forward = Velocity { linear: Vec2::new(0.35, 0.0), yaw_rate: 0.0 };
                 taken.push(Input::Velocity(forward));
             }
@@ -62,7 +67,8 @@ impl Climb {
         }
         let status = controller.frame().status;
         assert!(status.gait.ground.z > 6.0 * RISE, "the robot did not climb: {status:?}");
-        assert!(status.aim.is_some() && status.last_hit.is_some(), "{status:?}");
+        let tracks = [status.look, status.aim, status.hands[0]].iter().all(Option::is_some);
+        assert!(tracks && status.last_hit.is_some(), "{status:?}");
         Self { rig, inputs }
     }
 
@@ -92,8 +98,8 @@ fn waves(rig: &Arc<Rig>, players: usize) -> Vec<Input> {
     (0..players).map(play).collect()
 }
 
-pub fn on_stairs(urdf: &str) -> Value {
-    let times = Climb::record(urdf, 0).time();
+pub fn on_stairs(urdf: &Path) -> Value {
+    let times = Climb::record(Robot::load(urdf), 0).time();
     let at = |share| quantile(times.iter().copied(), share);
     json!({ "median": at(0.5), "p99": at(0.99), "worst": at(1.0) })
 }
@@ -111,12 +117,13 @@ pub fn by_joints(urdf: &str) -> Value {
     };
     let fingers: String = (0..9 * rig.joints.len()).map(finger).collect();
     let climbs = [urdf, &urdf.replace("</robot>", &(fingers + "</robot>"))].map(|urdf| {
-        let climb = Climb::record(urdf, 0);
+        let climb = Climb::record(Robot::from_urdf(urdf), 0);
         json!([climb.rig.joints.len(), median(climb.time())])
     });
     json!(climbs)
 }
 
 pub fn by_players(urdf: &str) -> Value {
-    json!([10, 100].map(|players| json!([players, median(Climb::record(urdf, players).time())])))
+    let time = |players| median(Climb::record(Robot::from_urdf(urdf), players).time());
+    json!([10, 100].map(|players| json!([players, time(players)])))
 }
