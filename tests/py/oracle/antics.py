@@ -86,7 +86,7 @@ class _Director:
         return {"play": self._one_of(*names, *["bow"] * bool(self.found["legs"]))}
 
     def clip(self, at: float, until: float) -> Event:
-        """Three keys, anywhere in the ranges of some of the chains above the legs, and of the pelvis."""
+        """Three keys, anywhere in the ranges of some upper chains; some move the pelvis too."""
         chains = [self.found["spine"], self.found["neck"]]
         chains += [self.found["arms"][side]["joints"] for side in SIDES]
         chosen = [chain for chain in chains if self.random.random() < 0.6]

@@ -87,6 +87,10 @@ class Body(Subject):
                 found.append(Contact(links, start, stop, time[sample], depth))
         return sorted(found, key=lambda contact: -contact.depth)
 
+    def are_below_waist(self, *links: str) -> bool:
+        legs = {joint for leg in self.found["legs"].values() for joint in leg["joints"]}
+        return all(set(self.robot.chain(link)) <= legs for link in links)
+
     def _placed(self, names: Sequence[str], positions: Array) -> dict[Shape, Array]:
         """Each shape in the root link's frame, [N, 4, 4]."""
         links = self.robot.link_to_root(names, positions, self.links)

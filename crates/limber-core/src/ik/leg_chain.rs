@@ -1,7 +1,7 @@
 //! A leg as the solver sees it: its moving joints, with the fixed links folded in.
 
 use crate::math::{Iso, Vec2, Vec3, rotation_about};
-use crate::rig::{BASE, JointId, JointKind, Leg, Limits, Rig};
+use crate::rig::{BASE, JointId, JointKind, Leg, Limits, LinkId, Rig};
 
 /// Moving joints in one leg. Any further out are held at rest.
 pub const MAX_CHAIN_JOINTS: usize = 8;
@@ -78,6 +78,8 @@ impl LegJoint {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Segment {
+    /// The link that the joint moves.
+    pub link: LinkId,
     /// To the previous segment, or to the base, with the joint at zero.
     joint_to_parent: Iso,
     axis: Vec3,
@@ -99,6 +101,8 @@ pub struct PosedLeg {
     pub sole_to_odom: Iso,
     /// Each segment's axis, and a point on it.
     pub axes: [(Vec3, Vec3); MAX_CHAIN_JOINTS],
+    /// The base's, then each segment's.
+    pub frames_to_odom: [Iso; MAX_CHAIN_JOINTS + 1],
 }
 
 impl LegChain {
@@ -125,6 +129,7 @@ impl LegChain {
                 });
             let joint = &rig.joints[id];
             segments.push(Segment {
+                link,
                 joint_to_parent: to_parent * rig.links[link].link_to_parent,
                 axis: joint.axis,
                 slides: joint.kind == JointKind::Prismatic,
@@ -144,7 +149,10 @@ impl LegChain {
     pub fn forward(&self, base_to_odom: &Iso, joints: &[f64; MAX_LEG_JOINTS]) -> PosedLeg {
         let mut axes = [(Vec3::zeros(), Vec3::zeros()); MAX_CHAIN_JOINTS];
         let mut to_odom = *base_to_odom;
-        for (segment, axis) in self.segments.iter().zip(&mut axes) {
+        let mut frames_to_odom = [to_odom; MAX_CHAIN_JOINTS + 1];
+        for ((segment, axis), frame) in
+            self.segments.iter().zip(&mut axes).zip(&mut frames_to_odom[1..])
+        {
             let position = segment.multiplier * joints[segment.variable] + segment.offset;
             to_odom *= segment.joint_to_parent;
             *axis = (to_odom.rotation * segment.axis, to_odom.translation.vector);
@@ -153,7 +161,8 @@ impl LegChain {
             } else {
                 to_odom.rotation *= rotation_about(&segment.axis, position);
             }
+            *frame = to_odom;
         }
-        PosedLeg { sole_to_odom: to_odom * self.sole_to_last, axes }
+        PosedLeg { sole_to_odom: to_odom * self.sole_to_last, axes, frames_to_odom }
     }
 }

@@ -158,6 +158,24 @@ impl System {
         self.hessian[variable][variable] += curvature;
     }
 
+    /// The cost of a quantity with that `gradient` by the variables from `first` on.
+    pub fn add_coupled_cost(
+        &mut self,
+        first: usize,
+        gradient: &[f64],
+        derivative: f64,
+        curvature: f64,
+    ) {
+        for (row, slope) in gradient.iter().enumerate().filter(|(_, slope)| **slope != 0.0) {
+            self.gradient[first + row] += derivative * slope;
+            for (entry, other) in
+                self.hessian[first + row][first..].iter_mut().zip(&gradient[..=row])
+            {
+                *entry += curvature * slope * other;
+            }
+        }
+    }
+
     pub fn bound(&mut self, variable: usize, low: f64, high: f64) {
         self.bounds[variable] = (low, high);
     }

@@ -2,18 +2,22 @@
 //!
 //! The soles are placed exactly, on any chain of joints: the axes need not meet, and the legs may
 //! share a joint. The pelvis, and the angles by which a foot may pivot on its edges, are only wishes.
-//! They give way smoothly as a joint nears a limit or a knee nears straight, by minimising
+//! They give way smoothly as a joint nears a limit, a knee nears straight or two capsules near each
+//! other, by minimising
 //!
 //! ```text
 //! SOLE_WEIGHT · |sole errors|² + |pelvis error|²_W + Σ (pivot error / compliance)² + Σ barrier(joint)
+//!     + Σ padding(gap)
 //! ```
 //!
 //! by Newton steps from the caller's guess. Lengths are in leg lengths, angles in radians.
 
 use super::leg_bounds::{Bounds, pose_error, stack};
-use super::leg_chain::{LegChain, LegJoint, MAX_LEG_JOINTS};
+use super::leg_chain::{LegChain, LegJoint, MAX_LEG_JOINTS, PosedLeg};
+use super::leg_sole::PivotedSole;
 use super::leg_system::{Sole, Step, System, VARIABLES};
-use crate::math::{Iso, Quat, Vec2, Vec3, iso, rotation_about, sin_cos, transform_point};
+use super::leg_volume::{Approach, LegVolume};
+use crate::math::{Iso, Quat, Vec3, iso};
 use nalgebra::Vector6;
 
 const SOLE_WEIGHT: f64 = 1e7;
@@ -34,6 +38,8 @@ const MAX_PIVOT: f64 = 1.0;
 const BARRIER: f64 = 2e-5;
 /// A pivot this small is nothing. The barrier is never approached more closely.
 const LEAST_PIVOT: f64 = 1e-7;
+/// Twice the force between two capsules at their clearance, which is more than a lean presses with.
+const PADDING: f64 = 40.0;
 const MAX_STEP: f64 = 0.3;
 /// The error left after a Newton step is about the square of the step.
 const CONVERGED: f64 = 5e-5;
@@ -78,6 +84,8 @@ pub struct LegsPose {
     pub pivots: [[f64; 3]; 2],
     /// The force and torque that hold each sole in place: the Lagrange multipliers.
     pub loads: [Vector6<f64>; 2],
+    /// Some padding bears a load.
+    pressed: bool,
 }
 
 /// How a solve ended.
@@ -88,6 +96,8 @@ pub struct Solved {
     pub miss: f64,
     /// The wishes are met as well as they can be.
     pub converged: bool,
+    /// Of the nearest capsules: 0 until they are felt, and 1 at their clearance.
+    pub squeeze: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -95,6 +105,7 @@ pub struct LegsIk {
     pub chains: [LegChain; 2],
     pub joints: Vec<LegJoint>,
     pub leg_length: f64,
+    pub volume: LegVolume,
 }
 
 /// Where each unknown sits in the system: the base, the joints, then the pivots that may give.
@@ -121,6 +132,25 @@ const FIRST_JOINT: usize = 6;
 impl LegsIk {
     /// Improves `pose` in place. It ends inside `bounds`, whether or not the soles reach their goals.
     pub fn solve(&self, goal: &LegsGoal, bounds: &Bounds, pose: &mut LegsPose) -> Solved {
+        // The capsules are seldom near, so they are looked at once, and not in every iteration.
+        loop {
+            let (mut solved, was_pressed) = (self.minimise(goal, bounds, pose), pose.pressed);
+            pose.pressed = false;
+            self.volume.approaches(&self.chains, &self.forward(pose), |approach| {
+                solved.squeeze = solved.squeeze.max(1.0 - approach.gap / approach.felt);
+                pose.pressed |= approach.gradient.is_some();
+            });
+            if was_pressed || !pose.pressed {
+                return solved;
+            }
+        }
+    }
+
+    pub fn forward(&self, pose: &LegsPose) -> [PosedLeg; 2] {
+        self.chains.each_ref().map(|chain| chain.forward(&pose.base_to_odom, &pose.joints))
+    }
+
+    fn minimise(&self, goal: &LegsGoal, bounds: &Bounds, pose: &mut LegsPose) -> Solved {
         let layout = self.prepare(goal, bounds, pose);
         let weights =
             bounds.yielding.map(|yields| if yields { YIELDING_WEIGHT } else { SOLE_WEIGHT });
@@ -133,12 +163,15 @@ impl LegsIk {
             }
             let mut system = System::new(layout.size);
             system.damp(damping);
-            let soles =
-                [self.linearise(0, goal, pose, &layout), self.linearise(1, goal, pose, &layout)];
+            let posed = self.forward(pose);
+            let soles = [0, 1].map(|side| self.linearise(side, &posed[side], goal, pose, &layout));
             for ((sole, load), weight) in soles.iter().zip(&pose.loads).zip(weights) {
                 system.add_sole(sole, weight, load);
             }
             self.add_wishes(goal, bounds, pose, &layout, &mut system);
+            if pose.pressed {
+                self.volume.approaches(&self.chains, &posed, |near| self.pad(near, &mut system));
+            }
             let Some(Step { change: step, is_minimum }) = system.solve() else {
                 // A leg under compression has no minimum nearby; slide towards one.
                 (damping, pose.loads) = ((4.0 * damping).max(SOME_DAMPING), Default::default());
@@ -156,7 +189,7 @@ impl LegsIk {
             {
                 let miss =
                     soles[0].error_after(&step).amax().max(soles[1].error_after(&step).amax());
-                return Solved { miss, converged: !projecting };
+                return Solved { miss, converged: !projecting, squeeze: 0.0 };
             }
             let overlap =
                 |a: &[f64; VARIABLES]| a.iter().zip(&last_step).map(|(a, b)| a * b).sum::<f64>();
@@ -165,8 +198,19 @@ impl LegsIk {
             }
             last_step = step;
         }
-        let miss = |side: usize| self.linearise(side, goal, pose, &layout).error.amax();
-        Solved { miss: miss(0).max(miss(1)), converged: false }
+        let posed = self.forward(pose);
+        let miss =
+            |side: usize| self.linearise(side, &posed[side], goal, pose, &layout).error.amax();
+        Solved { miss: miss(0).max(miss(1)), converged: false, squeeze: 0.0 }
+    }
+
+    /// The force starts flat and, unlike a barrier's, stays finite: the soles win where nothing else gives.
+    fn pad(&self, Approach { gap, felt, gradient, .. }: Approach, system: &mut System) {
+        let Some(gradient) = gradient else { return };
+        let (squeeze, weight) = (1.0 - gap / felt, PADDING / self.leg_length);
+        let force = weight * squeeze * squeeze / (1.0 + squeeze);
+        let stiffness = weight * (1.0 - (1.0 + squeeze).powi(-2)) / felt;
+        system.add_coupled_cost(FIRST_JOINT, &gradient[..self.joints.len()], -force, stiffness);
     }
 
     /// Bounds that hold only the position limits.
@@ -208,9 +252,15 @@ impl LegsIk {
         layout
     }
 
-    fn linearise(&self, side: usize, goal: &LegsGoal, pose: &LegsPose, layout: &Layout) -> Sole {
+    fn linearise(
+        &self,
+        side: usize,
+        posed: &PosedLeg,
+        goal: &LegsGoal,
+        pose: &LegsPose,
+        layout: &Layout,
+    ) -> Sole {
         let chain = &self.chains[side];
-        let posed = chain.forward(&pose.base_to_odom, &pose.joints);
         let wanted = PivotedSole::new(
             &goal.feet[side].flat_to_odom,
             chain.sole_half_size,
@@ -317,7 +367,13 @@ impl LegsIk {
 impl LegsPose {
     /// A first guess, with flat feet.
     pub fn new(base_to_odom: Iso, joints: [f64; MAX_LEG_JOINTS]) -> Self {
-        Self { base_to_odom, joints, pivots: Default::default(), loads: Default::default() }
+        Self {
+            base_to_odom,
+            joints,
+            pivots: Default::default(),
+            loads: Default::default(),
+            pressed: false,
+        }
     }
 
     /// The next pose, if the motion from `before` to this one goes on: a guess for the solver. With the
@@ -353,32 +409,4 @@ impl LegsPose {
 
 fn lowest_pivot(which: usize) -> f64 {
     if which == EDGE_ROLL { -MAX_PIVOT } else { 0.0 }
-}
-
-/// A sole after its pivots, with each pivot's axis and a point on that axis.
-pub struct PivotedSole {
-    pub sole_to_odom: Iso,
-    axes: [(Vec3, Vec3); 3],
-}
-
-impl PivotedSole {
-    pub fn new(flat_to_odom: &Iso, half_size: Vec2, [heel_rise, toe_rise, roll]: [f64; 3]) -> Self {
-        let pitched = |angle: f64| flat_to_odom.rotation * rotation_about(&Vec3::y(), angle);
-        let half_length = Vec3::x() * half_size.x;
-        let toe = transform_point(flat_to_odom, &half_length);
-        let heel = toe - pitched(heel_rise) * half_length * 2.0;
-        let rotation = pitched(heel_rise - toe_rise);
-        let forward = rotation * Vec3::x();
-        // Straight up, so that the centre line never moves sideways; rounded off near no roll.
-        let dip = half_size.y
-            * ((sin_cos(roll).0.powi(2) + 1e-4).sqrt() - 0.01)
-            * sin_cos(heel_rise - toe_rise).1;
-        let rise = dip / (flat_to_odom.rotation * Vec3::z()).z.max(0.5);
-        let center = heel + forward * half_size.x + Vec3::z() * rise;
-        let left = flat_to_odom.rotation * Vec3::y();
-        Self {
-            sole_to_odom: iso(center, rotation * rotation_about(&Vec3::x(), roll)),
-            axes: [(left, toe), (-left, heel), (forward, center)],
-        }
-    }
 }

@@ -3,7 +3,9 @@
 mod actuators;
 pub mod leg_bounds;
 pub mod leg_chain;
+mod leg_sole;
 mod leg_system;
+pub mod leg_volume;
 pub mod legs;
 mod proximity;
 mod qp;

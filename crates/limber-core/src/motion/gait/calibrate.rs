@@ -179,8 +179,17 @@ fn keeps_to(legs: &Legs, goal: &LegsGoal, sag: f64) -> bool {
 
 /// The highest rate of the gait's clock at which the joints keep up with a velocity for scale 1. `None` if the
 /// legs cannot make such steps at any rate.
-fn pace_allowed(walker: &Walker, [x, y, yaw_rate]: [f64; 3]) -> Option<f64> {
-    if !walker.geometry.walks {
+fn pace_allowed(walker: &Walker, velocity: [f64; 3]) -> Option<f64> {
+    trial(walker, velocity, |_| ())
+}
+
+/// Gives `pace_allowed`, and shows `each` the legs on every tick on which they keep to their path.
+pub fn trial(
+    walker: &Walker,
+    [x, y, yaw_rate]: [f64; 3],
+    mut each: impl FnMut(&Legs),
+) -> Option<f64> {
+    if !walker.geometry.walks || [x, y, yaw_rate] == [0.0; 3] {
         return None;
     }
     let velocity = Velocity { linear: Vec2::new(x, y) * walker.geometry.scale, yaw_rate };
@@ -203,6 +212,7 @@ fn pace_allowed(walker: &Walker, [x, y, yaw_rate]: [f64; 3]) -> Option<f64> {
         if !keeps_to(&walker.legs, &goal, 0.12) {
             return None;
         }
+        each(&walker.legs);
         pace = pace.min(walker.legs.governor.headroom);
     }
     None

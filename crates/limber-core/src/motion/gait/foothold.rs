@@ -124,7 +124,7 @@ impl Stance {
         // One well ahead of the other may come nearer to its line, but the shins must still pass.
         let past = ((self.ahead.abs() - 2.0 * half.x) / (0.2 * geometry.scale)).clamp(0.0, 1.0);
         let in_line = 1.2 * geometry.half_width;
-        side_by_side.max(in_line) * (1.0 - past) + in_line * past - self.apart
+        (side_by_side + geometry.berth).max(in_line) * (1.0 - past) + in_line * past - self.apart
     }
 
     /// At most 1 when the legs can span it with one foot `rise` above the other.

@@ -32,7 +32,11 @@ pub struct LegGeometry {
     pub head_height: f64,
     /// From the centre line to the centre of a sole.
     pub half_width: f64,
+    /// The same in the rest pose.
+    pub rest_half_width: f64,
     pub sole_half_size: Vec2,
+    /// How much more room the legs' capsules need side by side than their soles do.
+    pub berth: f64,
     /// How far an ankle rolls either way; `None` where it has no such joint.
     pub ankle_roll: Option<f64>,
     /// The lowest joint above the sole.
@@ -48,6 +52,14 @@ pub struct LegGeometry {
     pub walks: bool,
     /// It stands free, so it takes only steps that can be balanced.
     pub balances: bool,
+}
+
+impl LegGeometry {
+    /// Widens the stance, if the legs would not have that berth in it.
+    pub fn with_berth(self, berth: f64) -> Self {
+        let narrowest = self.sole_half_size.y + 0.015 * self.scale + 0.5 * berth;
+        Self { berth, half_width: self.half_width.max(narrowest), ..self }
+    }
 }
 
 /// How far one foot can be put from where it would stand beside the other.
@@ -101,7 +113,6 @@ pub fn measure(rig: &Rig, legs: &[Leg; 2]) -> (LegGeometry, LegsIk, [f64; MAX_LE
     let (scale, settings) = (rig.anatomy.scale, &rig.settings.gait);
     let or_default = |given: Option<Positive>, default: f64| given.map_or(default, |given| given.0);
     let sole_half_size = legs[0].sole_half_size.sup(&legs[1].sole_half_size);
-    let narrowest = sole_half_size.y + 0.015 * scale;
     let half_width = 0.5 * or_default(settings.stance_width, soles[0].y - soles[1].y);
     let geometry = LegGeometry {
         scale,
@@ -110,8 +121,10 @@ pub fn measure(rig: &Rig, legs: &[Leg; 2]) -> (LegGeometry, LegsIk, [f64; MAX_LE
         suppleness: 1.0,
         ahead: -0.25 * (soles[0].x + soles[1].x),
         head_height: rest_height + head_above_base(rig),
-        half_width: half_width.max(narrowest),
+        half_width,
+        rest_half_width: 0.5 * (soles[0].y - soles[1].y),
         sole_half_size,
+        berth: 0.0,
         ankle_roll: rolls[0].zip(rolls[1]).map(|(left, right)| left.min(right)),
         ankle_height: ankle_height(&chains[LEFT], &seed),
         foot_lift: or_default(settings.foot_lift, 0.055 * scale),
@@ -129,8 +142,13 @@ pub fn measure(rig: &Rig, legs: &[Leg; 2]) -> (LegGeometry, LegsIk, [f64; MAX_LE
         tiptoes: false,
         walks,
         balances: false,
-    };
-    (geometry, LegsIk { chains, joints, leg_length: rest_height.max(1e-3) }, seed)
+    }
+    .with_berth(0.0);
+    (
+        geometry,
+        LegsIk { chains, joints, leg_length: rest_height.max(1e-3), volume: Default::default() },
+        seed,
+    )
 }
 
 fn head_above_base(rig: &Rig) -> f64 {

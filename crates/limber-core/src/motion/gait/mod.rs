@@ -1,6 +1,7 @@
 //! Walking: footsteps, the key-pose cycle, the pelvis and the legs.
 
 mod balance;
+mod berth;
 mod blind_zone;
 mod cadence;
 mod calibrate;
@@ -33,6 +34,7 @@ pub use status::*;
 
 use super::body::{Body, PelvisOffset, Pose};
 use crate::error::{Error, under};
+use crate::ik::leg_volume::LegVolume;
 use crate::ik::legs::LegsGoal;
 use crate::math::{Iso, Quat, Vec2, Vec3, iso, wrap_angle, yaw_rotation};
 use crate::rig::Rig;
@@ -133,7 +135,11 @@ impl Walker {
             has_terrain_sensor: false,
             status: GaitStatus::default(),
         };
+        let volume = LegVolume::new(rig, &walker.legs.ik.chains);
+        berth::choose(&mut walker, &volume);
         calibrate::calibrate(&mut walker);
+        berth::guard(&mut walker, volume);
+        walker.blind_zone = BlindZone::round(&walker.geometry, walker.stepper.footholds());
         let steering = &mut walker.stepper.steering;
         steering.max_speed =
             settings.max_speed.map_or(f64::INFINITY, |speed| speed.0 / walker.rate);

@@ -12,7 +12,7 @@ use super::legs::{Legs, MISSED};
 use super::stepper::{PAUSE, Stepper};
 use crate::ik::leg_bounds::pose_error;
 use crate::ik::leg_chain::PosedLeg;
-use crate::ik::legs::LegsPose;
+use crate::ik::legs::{LegsPose, Solved};
 use crate::math::{Vec3, lerp};
 use crate::motion::body::PelvisOffset;
 
@@ -109,12 +109,9 @@ impl Rehearsal {
         let goal =
             keyed_goal(ground.geometry, cycle, &self.stepper, &PelvisOffset::default(), None);
         let before = self.pose;
-        let miss = ik.solve(&goal, &ik.free_bounds(), &mut self.pose).miss;
+        let Solved { miss, squeeze, .. } = ik.solve(&goal, &ik.free_bounds(), &mut self.pose);
 
-        let posed = ik
-            .chains
-            .each_ref()
-            .map(|chain| chain.forward(&self.pose.base_to_odom, &self.pose.joints));
+        let posed = ik.forward(&self.pose);
         let joints = [0, 1].map(|side| &posed[side].axes[..ik.chains[side].segments.len()]);
         let moves =
             self.pose.joints.iter().zip(before.joints).map(|(now, then)| (now - then).abs());
@@ -127,6 +124,7 @@ impl Rehearsal {
             (share * off_path[3].hypot(off_path[4]) / TILT).powf(1.5),
             if resting > 0 { 0.0 } else { moves.fold(0.0, f64::max) / JOINT_MOVE },
             miss / (30.0 * MISSED),
+            BEARABLE * squeeze,
             crowding(ground.geometry, &posed[0], joints[1]),
             crowding(ground.geometry, &posed[1], joints[0]),
             (sprawl(joints[0]).max(sprawl(joints[1])) / SPRAWL).powi(5),
@@ -150,7 +148,7 @@ fn sprawl(joints: &[(Vec3, Vec3)]) -> f64 {
 }
 
 /// `BEARABLE` where the foot of `leg` is about to touch the links between the other's `joints`, and much
-/// less while it is clear of them.
+/// less while it is clear of them. It needs no capsules, which fit a foot poorly and may be left out.
 fn crowding(geometry: &LegGeometry, leg: &PosedLeg, joints: &[(Vec3, Vec3)]) -> f64 {
     let half_size = geometry.sole_half_size.push(0.5 * THICKNESS * geometry.scale);
     let gap = |point: Vec3| {

@@ -146,11 +146,15 @@ impl Stepper {
         if matches!(self.planner, Planner::Idle) && !is_held {
             self.heed_new_terrain(ground);
         }
-        if matches!(self.planner, Planner::Idle) && self.clock >= due - SEARCH_TIME {
+        let chooses = matches!(self.planner, Planner::Idle) && self.clock >= due - SEARCH_TIME;
+        if chooses {
             self.choose_stride(ground, intent, due);
         }
         let was_ready = matches!(self.planner, Planner::Ready(..));
-        self.search(ground, elapsed / self.search_time().max(elapsed / 8.0), due);
+        // Choosing a stride on mapped ground is work enough for a short tick.
+        if !(chooses && elapsed < SHORT_TICK && ground.terrain.revision() != 0) {
+            self.search(ground, elapsed / self.search_time().max(elapsed / 8.0), due);
+        }
         if let Planner::Ready(request, stride, found) = self.planner {
             match self.mode {
                 // A short tick leaves the swing to the next, which plans it as from this one.

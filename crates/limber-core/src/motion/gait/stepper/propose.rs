@@ -21,6 +21,11 @@ impl Stepper {
     /// any other, returns a copy of itself at the start of that step.
     pub fn screen(&mut self, ground: &Ground) -> Option<Self> {
         let Planner::Proposed(search, stride, found) = self.planner else { return None };
+        // A runner cannot wait, and slows to a walk before any ground that is not level.
+        if stride.timing.run != 0.0 {
+            self.approve();
+            return None;
+        }
         let (request, geometry, mut copy) = (search.request, ground.geometry, self.clone());
         if matches!(self.mode, Mode::Stepping { .. }) {
             copy.skip_to(self.due());
@@ -35,12 +40,10 @@ impl Stepper {
             && (to.point - request.nominal.point).xy().norm() < near
             && to.yaw == request.nominal.yaw
             && swing.lift_height() < geometry.foot_lift + 2.0 * near;
-        // A runner cannot wait, and slows to a walk before any ground that is not level. Nor can a robot
-        // that balances, whose pelvis does not follow the path that a rehearsal would try.
-        let walks = stride.timing.run == 0.0;
-        if walks && swing.strikes(ground) {
+        // The pelvis of a robot that balances does not follow the path that a rehearsal would try.
+        if swing.strikes(ground) {
             self.refuse(None);
-        } else if walks && !is_plain && !geometry.balances {
+        } else if !is_plain && !geometry.balances {
             return Some(copy);
         } else {
             self.approve();
