@@ -129,9 +129,13 @@ impl Solver {
         self.positions + self.qp.solution
     }
 
-    /// What the step left of a task's miss, to first order.
-    pub fn miss_left(&self, rows: Range<usize>) -> f64 {
-        self.qp.rows[rows].iter().map(|row| self.qp.shortfall(row).powi(2)).sum::<f64>().sqrt()
+    /// What the step left of a task's miss, to first order, in the measure of its manner.
+    pub fn miss_left(&self, task: &Task, manner: Manner, rows: Range<usize>) -> f64 {
+        let left = self.qp.rows[rows].iter().map(|row| self.qp.shortfall(row));
+        match (task, manner) {
+            (Task::Ray(_), Manner::Yielding) => left.map(f64::abs).sum(),
+            _ => left.map(|it| it * it).sum::<f64>().sqrt(),
+        }
     }
 
     /// How hard the tasks pulled, together.

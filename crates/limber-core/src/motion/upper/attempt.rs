@@ -195,7 +195,9 @@ impl Problem<'_> {
         (attempt.met, attempt.force) = (0, solver.force());
         let mut unmet = 0.0;
         for (role, duty) in roster.of(roles) {
-            let left = solver.miss_left(rows[role].clone());
+            let manner =
+                [Manner::Exact, Manner::Yielding][usize::from(attempt.yielding >> role & 1)];
+            let left = solver.miss_left(&duty.task, manner, rows[role].clone());
             let miss = left + attempt.moved * attempt.moved;
             attempt.met |= Roles::from(miss <= duty.tolerance) << role;
             // One that may still be met is judged by where it was, as a long step's forecast flatters.
