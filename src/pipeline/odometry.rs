@@ -30,7 +30,9 @@ impl super::Pipeline {
         let Some(plan_to_odom) = self.state.lock().tf.plan_to_odom else { return };
         let status = &mut frame.status;
         let mut points = vec![&mut status.gait.ground];
-        for ray in [&mut status.look, &mut status.aim].into_iter().flatten() {
+        for ray in
+            [&mut status.look, &mut status.aim].into_iter().chain(&mut status.hands).flatten()
+        {
             ray.direction = plan_to_odom.rotation * ray.direction;
             points.extend([&mut ray.origin, &mut ray.target]);
         }

@@ -108,3 +108,41 @@ def test_a_table_holds_a_hand_and_a_clip_back(tmp_path):
         palms = robot.lines([arm["hand"]], run)[0]
         outside = np.abs(palms - [0.5, 0, 0.9]) - [0.2, 0.5, 0.02]
         assert np.linalg.norm(outside.clip(0), axis=1).min() > 0.012
+
+
+def top_speed(robot, run, start):
+    """Of the joints above the legs, in radians a second."""
+    legs = {joint for leg in robot.found["legs"].values() for joint in leg["joints"]}
+    upper = [name not in legs and "eye" not in name for name in run.names]
+    return np.abs(np.diff(run.positions[run.tick(start) :, upper], axis=0)).max() / run.time[1]
+
+
+@pytest.mark.parametrize("go", [{"until": 8, "velocity": [0.4, 0, 0]}, {"goal": [3, 0, 0, 0]}])
+def test_a_walk_stops_before_an_obstacle_and_can_leave_it(go, tmp_path):
+    table = "obstacles: {table: {box: [0.6, 1.2, 0.04], position: [1.6, 0, 1]}}"
+    robot = body("builtin").rigged(table, tmp_path)
+    events = [{"at": 0, **go}, {"at": 8, "until": 11, "velocity": [-0.3, 0, 0]}]
+    run = robot.play(events, tmp_path, RATE, 11)
+    assert 0.6 < run.root[:, 0, 3].max() < 1.15 and run.status_at(7.9).stop_reason == "wall"
+    assert run.root[-1, 0, 3] < run.root[:, 0, 3].max() - 0.5 and not run.status[-1].stop_reason
+    assert top_speed(robot, run, 0) < 3
+
+
+@pytest.mark.parametrize("name", ["builtin", "g1"])
+def test_a_hand_target_that_drifts_out_of_reach_and_back_whips_nothing(name, tmp_path):
+    robot = body(name)
+    near, far = [0.3, 0.2, 1.1], [1.1, 0.2, 1.1]
+    events = [{"at": 0, "left_hand": near}, {"at": 2, "until": 10, "left_hand_path": [near, far, near]}]
+    run = robot.play(events, tmp_path, 500, 11)
+    assert run.status_at(6).left_hand.out_of_reach and run.status[-1].left_hand.error < 1e-4
+    assert top_speed(robot, run, 2) < 3
+    assert np.abs(np.degrees(angle_between(chest_of(robot, run, slice(None))[1], UP)) - 90).max() < 15
+
+
+def test_an_arm_that_is_caught_after_a_stop_frees_itself_at_the_easing_speed(tmp_path):
+    robot = body("builtin")
+    events = [{"at": 0, "left_hand": [0.2, -0.2, 1]}, {"at": 2, "emergency_stop": True}]
+    events += [{"at": 2.2, "left_hand": [-0.25, 0, 1]}, {"at": 3, "release_stop": True}]
+    run = robot.play(events, tmp_path, 500, 16)
+    assert any(status.held_back_by for status in run.status) and top_speed(robot, run, 2.1) < 1.001
+    assert run.status[-1].left_hand.error < 0.003

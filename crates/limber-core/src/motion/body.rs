@@ -9,6 +9,8 @@ use crate::rig::JointId;
 pub struct Context {
     pub body: Body,
     pub pose: Pose,
+    /// From the frame that the controller plans in to outside odometry's, with small corrections smoothed.
+    pub plan_to_odom: Iso,
     /// The last tick's positions before any recoil.
     pub steady_positions: Vec<f64>,
     pub mask: JointMask,

@@ -4,6 +4,7 @@
 //! stand on the ground whatever the estimate says of their height.
 
 use super::Controller;
+use super::body::Context;
 use super::gait::GroundPose;
 use super::jumps::{Fixation, Jumps, Source};
 use super::pursuit::Pursuit;
@@ -14,9 +15,12 @@ use crate::terrain::{Band, Patch, Placed, Support, Terrain};
 /// the walk to a goal is planned anew. Less would keep the feet shuffling on a noisy estimate.
 const JUMP: f64 = 0.03;
 
+/// Nanoseconds: the time constant with which the hands and the obstacles follow a smaller one.
+const SMOOTHING: f64 = 1e8;
+
 #[derive(Default)]
 pub struct Correction {
-    pub plan_to_odom: Iso,
+    plan_to_odom: Iso,
     /// Of the map over the plan. It keeps a slope under the feet when the map is moved along it.
     rise: f64,
     count: u64,
@@ -27,6 +31,22 @@ pub struct Correction {
 impl Correction {
     pub fn point(&self, in_odom: &Vec3) -> Vec3 {
         self.plan_to_odom.inverse_transform_point(&(*in_odom).into()).coords
+    }
+
+    /// Moves the context's `plan_to_odom` towards the true one.
+    pub fn ease(&self, cx: &mut Context, period: i64) {
+        let (from, to) = (cx.plan_to_odom, self.plan_to_odom);
+        if from == to {
+            return;
+        }
+        // About the robot, which may be far from either origin.
+        let here = cx.body.base_to_odom.translation.vector;
+        let [start, end] = [from, to].map(|it| transform_point(&it, &here));
+        let share = (period as f64 / SMOOTHING).min(1.0);
+        let is_near = (end - start).amax().max(from.rotation.angle_to(&to.rotation)) < 1e-7;
+        let turn = yaw_rotation(share * yaw_of(&(to.rotation / from.rotation))) * from.rotation;
+        let eased = iso(start.lerp(&end, share) - turn * here, turn);
+        cx.plan_to_odom = if is_near || cx.jumps.odometry { to } else { eased };
     }
 
     fn ground_pose(&self, in_odom: GroundPose) -> GroundPose {

@@ -6,8 +6,8 @@ use super::body::Context;
 use super::joints::{independent_joints, weight_by_axis};
 use super::pursuit::Pursuit;
 use super::upper::{HAND, Roster, TURN, Wishes};
-use crate::error::Error;
-use crate::ik::{Site, Task, Values};
+use crate::error::{Error, under};
+use crate::ik::{Task, Values};
 use crate::math::{Iso, Quat, Vec3, transform_point};
 use crate::rig::{Arm, JointId, Rig};
 use nalgebra::{Matrix3, Rotation3};
@@ -43,14 +43,13 @@ impl Hand {
     ) -> Result<Option<Self>, Error> {
         let Some(arm) = &rig.anatomy.arms[side] else { return Ok(None) };
         let site = roster.tree.site_along(rig, &arm.hand);
-        roster.enter(
-            rig,
-            HAND + side,
-            Roster::point(rig, site, None),
-            &weights(rig, roster, &[site], 0.01)?,
-        );
         let link = roster.tree.site(rig, arm.hand.link, Iso::identity());
-        roster.enter(rig, TURN + side, Task::Turn(link), &weights(rig, roster, &[site], 8.0)?);
+        for (role, task, wrist) in
+            [(HAND, Roster::point(rig, site, None), 0.01), (TURN, Task::Turn(link), 8.0)]
+        {
+            let weights = weights(rig, roster, wrist)?;
+            roster.enter(rig, role + side, task, &weights);
+        }
         let ready = Generator::new(rig, &arm.pointer, Some(arm)).drawn_in();
         let pursuit = Pursuit::new(period, 0.0, rig.settings.hands.timeout)?;
         let joints = independent_joints(rig, arm.joints.iter().copied());
@@ -79,7 +78,8 @@ impl Hand {
         self.pursuits.iter_mut().for_each(Pursuit::release);
     }
 
-    pub fn step(&mut self, plan_to_odom: &Iso, cx: &mut Context, wishes: &mut Wishes) {
+    pub fn step(&mut self, cx: &mut Context, wishes: &mut Wishes) {
+        let plan_to_odom = cx.plan_to_odom;
         let base_to_odom = plan_to_odom * cx.body.base_to_odom;
         let [place, x, y] = &mut self.pursuits;
         let place = place.step(&transform_point(&base_to_odom, &self.shoulder));
@@ -115,7 +115,7 @@ impl Hand {
 
 /// How readily each joint serves a hand. The elbow and the shoulder's swing do most, raising the elbow
 /// sideways less, and the spine joins in as the arm comes straight.
-pub fn weights(rig: &Rig, roster: &Roster, sites: &[Site], wrist: f64) -> Result<Values, Error> {
+pub fn weights(rig: &Rig, roster: &mut Roster, wrist: f64) -> Result<Values, Error> {
     let of_arm = |arm: &Arm, joint| {
         let place = arm.joints.iter().position(|&id| id == joint)?;
         Some(match arm.joints.iter().position(|&id| Some(id) == arm.elbow) {
@@ -124,8 +124,12 @@ pub fn weights(rig: &Rig, roster: &Roster, sites: &[Site], wrist: f64) -> Result
             _ => weight_by_axis(rig, joint, [0.4, 1.0, 0.7]),
         })
     };
-    roster.weights(rig, sites, &Default::default(), |joint| {
+    let sites = Vec::from_iter(
+        rig.anatomy.arms.iter().flatten().map(|arm| roster.tree.site_along(rig, &arm.hand)),
+    );
+    let weights = roster.weights(rig, &sites, &rig.settings.hands.joint_weights, |joint| {
         let found = rig.anatomy.arms.iter().flatten().find_map(|arm| of_arm(arm, joint));
         found.unwrap_or_else(|| weight_by_axis(rig, joint, [0.012, 0.035, 0.06]))
-    })
+    });
+    weights.map_err(under("joint_weights"))
 }

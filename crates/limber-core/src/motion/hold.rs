@@ -4,7 +4,7 @@ use crate::math::{ease, lerp};
 use crate::rig::Limits;
 
 /// Radians or metres a second. Slow enough to watch, and to stop by hand.
-const EASING_SPEED: f64 = 1.0;
+pub const EASING_SPEED: f64 = 1.0;
 /// The shares of a value's limits that easing and braking may use.
 const EASING_SHARE: f64 = 0.5;
 const BRAKING_SHARE: f64 = 0.9;

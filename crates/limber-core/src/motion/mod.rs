@@ -4,6 +4,7 @@
 
 mod aim;
 mod body;
+mod bumper;
 mod clip;
 mod correction;
 mod frame;
@@ -194,6 +195,7 @@ pub struct Controller {
     correction: correction::Correction,
     approach: start::Approach,
     stop: stop::Stop,
+    bumper: bumper::Bumper,
     commanded: velocity::VelocityCommand,
     sequencer: sequence::Sequencer,
     look_target: Pursuit,
@@ -224,6 +226,7 @@ impl Controller {
             self.limit();
             return self.report(stamp, &Default::default());
         }
+        self.correction.ease(&mut self.cx, self.period);
         let targets = self.pursue_targets();
         self.cx.pose.positions.copy_from_slice(&self.rig.rest);
         self.cx.mask.clear();
@@ -270,6 +273,7 @@ impl Controller {
         let (lean, legs) = (PelvisOffset::default(), walker.as_ref().map(Walker::abilities));
         let cx = Context {
             body: Body { base_to_odom: pose.base_to_odom, heading, lean, waist: None },
+            plan_to_odom: Default::default(),
             steady_positions: pose.positions.clone(),
             pose,
             mask: mask::JointMask::new(&rig),
@@ -288,6 +292,7 @@ impl Controller {
             correction: Default::default(),
             approach: start::Approach::new(&rig, period),
             stop: stop::Stop::new(&rig, period),
+            bumper: Default::default(),
             commanded: Default::default(),
             sequencer: sequence::Sequencer::new(&rig, period),
             look_target: Pursuit::new(seconds, look.dead_band, look.timeout)

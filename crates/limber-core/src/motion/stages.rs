@@ -4,12 +4,12 @@ use super::Controller;
 use super::aim::Aim;
 use super::body::PelvisOffset;
 use super::frame::{Frame, Status};
-use super::gait::{Drive, Velocity, Walker};
+use super::gait::{Drive, StopReason, Velocity, Walker};
 use super::jumps::Source;
 use super::recenter::Targets;
 use super::sequence::{Bearings, Footwork};
 use super::upper::{HAND, LOOK};
-use crate::math::{Vec2, Vec3, transform_point};
+use crate::math::{Vec2, Vec3, transform_point, yaw_rotation};
 use crate::rig::{LEFT, RIGHT};
 
 impl Controller {
@@ -52,6 +52,13 @@ impl Controller {
         lean.turn += self.sequencer.lean().turn;
         follow_players(walker, self.sequencer.footwork, velocity);
         let mut drive = Drive { velocity, face: None, lean, recoil, halts };
+        let gait = walker.status();
+        let going = if velocity.linear == Vec2::zeros() { gait.velocity } else { velocity }.linear;
+        let going = (yaw_rotation(self.cx.body.heading) * going.push(0.0)).xy();
+        if self.bumper.blocks(&self.rig, &self.cx.plan_to_odom, &gait.ground, going) {
+            (drive.velocity, drive.halts) = (Velocity::default(), true);
+            walker.set_goal(None);
+        }
         self.stop.hold_pelvis(&mut drive);
         let (heading, has_goal) = (self.cx.body.heading, walker.has_goal());
         self.recenter.steer(targets, heading, walker.status(), has_goal, &mut drive);
@@ -64,7 +71,7 @@ impl Controller {
         let Self { upper, aim, hands, idle, cx, .. } = self;
         upper.begin(cx);
         for hand in hands.iter_mut().flatten() {
-            hand.step(&self.correction.plan_to_odom, cx, &mut upper.wishes);
+            hand.step(cx, &mut upper.wishes);
         }
         aim.iter_mut().for_each(|aim| aim.step(targets.aim, hands, cx, &mut upper.wishes));
         if let Some(look) = &mut self.look {
@@ -97,7 +104,10 @@ impl Controller {
 
     pub(super) fn report(&mut self, stamp: i64, targets: &Targets) -> &Frame {
         let mut gait = self.walker.as_ref().map(|walker| *walker.status()).unwrap_or_default();
-        gait.stopped_by = self.halted_by().or(gait.stopped_by);
+        gait.stopped_by = self
+            .halted_by()
+            .or(self.bumper.is_pressed.then_some(StopReason::Wall))
+            .or(gait.stopped_by);
         let (frame, rate) = (&mut self.frame, 1e9 / self.period as f64);
         let (base, before) = (self.cx.pose.base_to_odom, frame.root_to_odom);
         let root = base * self.rig.link_to_base(self.rig.root, &frame.positions);

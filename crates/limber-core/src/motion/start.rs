@@ -102,7 +102,7 @@ impl Controller {
         self.limiter.rest_at(&frame.positions);
         frame.base_to_odom = approach.base_at(rig, &frame.positions);
         frame.root_to_odom = frame.base_to_odom * rig.link_to_base(rig.root, &frame.positions);
-        self.upper.start_from(frame);
+        self.upper.start_from(frame, &self.cx);
     }
 
     /// Takes the approach a tick on, if one is under way. The behaviours wait for its end.

@@ -96,7 +96,7 @@ impl Controller {
             if self.approach.hold.is_free() { upper_body } else { &mut self.approach.hold };
         joints.grip(&self.frame.positions, &self.frame.velocities);
         self.limiter.forget_lag();
-        self.upper.start_from(&self.frame);
+        self.upper.start_from(&self.frame, &self.cx);
     }
 
     pub(super) fn release_stop(&mut self) {

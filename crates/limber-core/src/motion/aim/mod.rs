@@ -70,7 +70,7 @@ impl Aim {
                     roster.tree.site_along(rig, &other.hand),
                     roster.tree.site(rig, ray.link, Iso::identity()),
                 ];
-                let weights = hands::weights(rig, roster, &ends, 0.01)?;
+                let weights = hands::weights(rig, roster, 0.01)?;
                 let weights = weights.map_with_location(|dof, _, it| {
                     if roster.spine >> dof & 1 == 1 { 0.0 } else { 0.15 * it }
                 });

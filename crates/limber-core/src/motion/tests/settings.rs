@@ -17,7 +17,7 @@ fn a_bad_setting_is_refused_with_its_key_and_the_remedy() {
         ("aim: {poses: []}", "aim: `poses` is empty"),
         (
             "look: {joint_weights: {left_elbow: 1}}",
-            "look: joint_weights: `left_elbow` does not move this ray",
+            "look: joint_weights: `left_elbow` does not move this ray or hand",
         ),
         ("look: {timeout: -1}", "look: `timeout` is -1"),
         ("hits: {front_border: 45}", "hits: `front_border` is 45; it must be from 0 to 3.1416"),

@@ -5,7 +5,7 @@
 //! that it can for a target in reach, and does not contort itself for one that is not.
 
 use super::duty::{ROLES, Request, Role, Roles, Roster, each};
-use crate::ik::{Berth, Dofs, Manner, Solver, Values};
+use crate::ik::{Berth, Dofs, Manner, Solver, Task, Values};
 use crate::math::wrap_angle;
 
 /// What a radian of miss is worth while a task may still be met: more than any posture.
@@ -20,6 +20,8 @@ const SHARED: f64 = 0.4;
 const RESERVE: f64 = 0.06;
 /// Each task that is missed leaves those below it this much less force.
 const PRECEDENCE: f64 = 4.0;
+/// A task is strained that pulls this much harder than it would if it yielded.
+const STRAINED: f64 = 1.5;
 /// Radians. With a larger miss the posture hardly pulls.
 const NEARLY: f64 = 0.02;
 /// Metres at scale 1: what a plan leaves beyond each clearance, so that the guard has nothing to do; and how
@@ -54,6 +56,8 @@ pub struct Attempt {
     pub yielding: Roles,
     /// Those that it is within the tolerance of.
     pub met: Roles,
+    /// The hands that cost the posture more than they would be worth if they yielded.
+    pub strained: Roles,
     /// By role, in the measure of its manner.
     misses: [f64; ROLES],
     /// No capsules are too near.
@@ -77,6 +81,7 @@ impl Attempt {
             positions,
             yielding,
             met: 0,
+            strained: 0,
             misses: [0.0; ROLES],
             is_clear: true,
             moved: f64::INFINITY,
@@ -153,6 +158,51 @@ impl Problem<'_> {
                 (attempt.misses[role], rows[role]) = (miss, own);
             }
         }
+        self.ask_joints(solver, attempt, tempo, (&weights, moving), pull);
+        let (margin, notice) = (MARGIN * self.scale, (0.003 + NOTICE * tempo.longest) * self.scale);
+        let overlap =
+            solver.find_limits(&Berth { margin, notice, braking: None }, self.counts(moving));
+        let next = solver.solve(0.3 * tempo.longest * self.scale);
+
+        let step = next - attempt.positions;
+        (attempt.positions, attempt.moved) = (next, step.amax());
+        (attempt.is_clear, attempt.held_back_by) = (overlap <= margin, solver.held_back_by());
+        (attempt.met, attempt.strained, attempt.force) = (0, 0, 0.0);
+        let pull = if tempo.is_followed { tempo.pull.max(0.01) } else { pull };
+        let mut unmet = 0.0;
+        for (role, duty) in roster.of(roles) {
+            let manner =
+                [Manner::Exact, Manner::Yielding][usize::from(attempt.yielding >> role & 1)];
+            let left = solver.miss_left(&duty.task, manner, rows[role].clone());
+            let force = solver.force(rows[role].clone());
+            let is_strained =
+                matches!(duty.task, Task::Point { .. }) && force > STRAINED * duty.price * pull;
+            attempt.strained |= Roles::from(is_strained) << role;
+            attempt.force = attempt.force.hypot(force);
+            let miss = left + attempt.moved * attempt.moved;
+            attempt.met |= Roles::from(miss <= duty.tolerance) << role;
+            // One that may still be met is judged by where it was, as a long step's forecast flatters.
+            match attempt.yielding >> role & 1 {
+                0 if left.max(attempt.misses[role]) > duty.tolerance && miss > duty.tolerance => {
+                    unmet += attempt.misses[role];
+                }
+                0 => {}
+                _ => attempt.misses[role] = left,
+            }
+        }
+        attempt.adapt(&step, unmet, tempo, self);
+    }
+
+    /// Gives each dof its `pull` towards the posture, and its range.
+    fn ask_joints(
+        &self,
+        solver: &mut Solver,
+        attempt: &Attempt,
+        tempo: &Tempo,
+        (weights, moving): (&Values, Dofs),
+        pull: f64,
+    ) {
+        let Self { roster, request, .. } = self;
         let reserved = roster.spine & moving & !self.dofs(!attempt.yielding);
         for (dof, limits) in roster.tree.dofs[..roster.size].iter().map(|it| it.limits).enumerate()
         {
@@ -177,39 +227,19 @@ impl Problem<'_> {
                 range,
             );
         }
-        // An arm with nothing to do is moved aside by the guard; but its upper part cannot dodge the other arm.
+    }
+
+    /// Whether the plan must keep a pair apart, by the dofs between its parts. An arm with nothing to do is
+    /// moved aside by the guard; but its upper part cannot dodge the other arm.
+    fn counts(&self, moving: Dofs) -> impl Fn(Dofs) -> bool {
+        let roster = self.roster;
         let arms = roster.arms[0] | roster.arms[1];
         let idle =
             roster.arms.iter().filter(|&arm| arm & moving == 0).fold(0, |all, arm| all | arm);
-        let counts = |dofs: Dofs| match dofs & idle {
+        move |dofs: Dofs| match dofs & idle {
             0 => dofs & moving != 0,
             own => own & roster.elbows == 0 && dofs & moving & arms != 0,
-        };
-        let (margin, notice) = (MARGIN * self.scale, (0.003 + NOTICE * tempo.longest) * self.scale);
-        let overlap = solver.find_limits(&Berth { margin, notice, braking: None }, counts);
-        let next = solver.solve(0.3 * tempo.longest * self.scale);
-
-        let step = next - attempt.positions;
-        (attempt.positions, attempt.moved) = (next, step.amax());
-        (attempt.is_clear, attempt.held_back_by) = (overlap <= margin, solver.held_back_by());
-        (attempt.met, attempt.force) = (0, solver.force());
-        let mut unmet = 0.0;
-        for (role, duty) in roster.of(roles) {
-            let manner =
-                [Manner::Exact, Manner::Yielding][usize::from(attempt.yielding >> role & 1)];
-            let left = solver.miss_left(&duty.task, manner, rows[role].clone());
-            let miss = left + attempt.moved * attempt.moved;
-            attempt.met |= Roles::from(miss <= duty.tolerance) << role;
-            // One that may still be met is judged by where it was, as a long step's forecast flatters.
-            match attempt.yielding >> role & 1 {
-                0 if left.max(attempt.misses[role]) > duty.tolerance && miss > duty.tolerance => {
-                    unmet += attempt.misses[role];
-                }
-                0 => {}
-                _ => attempt.misses[role] = left,
-            }
         }
-        attempt.adapt(&step, unmet, tempo, self);
     }
 
     /// Whether `rival` is enough of a gain on `holder` for a robot that is now at `holder`.

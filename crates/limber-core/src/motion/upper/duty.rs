@@ -6,6 +6,7 @@ use crate::math::Iso;
 use crate::motion::joints::{independent_joints, moves_a_leg, resolve, weight_by_axis};
 use crate::rig::settings::JointValues;
 use crate::rig::{BASE, JointId, JointKind, Rig};
+use itertools::Itertools;
 
 /// Radians (0.07°). A ray this near is on its target.
 const ON_TARGET: f64 = 0.0012;
@@ -73,6 +74,7 @@ pub struct Request {
     pub goals: [Option<Iso>; ROLES],
     /// Those that the gaze may not use.
     pub barred: Dofs,
+    /// The identity where there is no obstacle.
     pub odom_to_base: Iso,
 }
 
@@ -97,7 +99,8 @@ impl Roster {
             )));
         }
         let paired = rig.volume.pairs.iter().flat_map(|pair| pair.parts);
-        let links = paired.filter_map(|part| rig.volume.parts[part].link);
+        let links = paired.unique().filter_map(|part| rig.volume.parts[part].link);
+        let links = links.flat_map(|link| links_between(rig, BASE, link));
         let coupled = rig.mechanisms.iter().flat_map(|mechanism| mechanism.joints.iter().copied());
         let mut others =
             independent_joints(rig, links.filter_map(|link| rig.links[link].joint).chain(coupled));
@@ -140,7 +143,7 @@ impl Roster {
             let name = &rig.joints[joint].name;
             let Some((_, dof)) = joints().find(|&(_, dof)| self.tree.dofs[dof].joint == joint)
             else {
-                return Err(format!("`{name}` does not move this ray; take it out").into());
+                return Err(format!("`{name}` does not move this ray or hand; take it out").into());
             };
             found[dof] = within(name, weight, 0.0..=1.0)?;
         }

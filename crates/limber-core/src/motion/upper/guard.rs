@@ -57,6 +57,8 @@ pub struct Order<'a> {
     pub is_amiss: bool,
     /// Nothing is to move but by need, so an overlap is left as it is.
     pub is_stopped: bool,
+    /// The robot is stopped, or easing out of a stop or a measured pose.
+    pub is_gentle: bool,
 }
 
 impl Guard {
@@ -134,6 +136,7 @@ impl Guard {
             let lost = roster.of(order.kept).filter(|(_, duty)| duty.dofs & detour.dofs != 0);
             order.kept = lost.fold(order.kept, |kept, (role, _)| kept & !(1 << role));
         }
+        self.spring.is_gentle |= order.is_gentle;
         let mut desired = self.spring.pull(&roster.tree, order.wanted, &last, &self.detours);
         roster.tree.scatter(&desired, order.wanted);
         let leg_clipped = limiter.step(rig, order.wanted, frame);
@@ -152,7 +155,8 @@ impl Guard {
         let keeps = order.kept != 0 && (order.is_amiss || (positions - wanted).amax() > SLIGHT);
         let is_forced = !self.spring.is_parked && (overlap > 1e-9 || keeps || pair.is_some());
         if is_forced {
-            positions = self.solve(roster, &order, &goals(&wanted), &desired, limiter, given);
+            positions =
+                self.solve(roster, &order, &goals(&wanted), [&last, &desired], limiter, given);
             let joints = roster.tree.dofs.iter().map(|dof| dof.joint);
             limiter.amend(rig, joints.zip(positions.iter().copied()), frame);
             pair = self.solver.held_back_by().or(pair);
@@ -164,15 +168,15 @@ impl Guard {
 
         let waning = self.held_back_by.map(|(pair, left)| (pair, left - self.period));
         self.held_back_by = pair.map(|pair| (pair, AFTERWARDS)).or(waning.filter(|it| it.1 > 0.0));
+        if !order.is_stopped {
+            self.find_ways(&frame.positions, &order.odom_to_base);
+        }
         self.spring.follow(
             &roster.tree,
             [&last, &positions],
             is_forced,
             self.held_back_by.is_some(),
         );
-        if !order.is_stopped {
-            self.find_ways(&frame.positions, &order.odom_to_base);
-        }
         leg_clipped
     }
 
@@ -215,7 +219,12 @@ impl Guard {
                 overlap <= 0.0
             };
             let is_held = self.held_back_by.is_some();
-            if detour.step([&spring.wanted, &spring.offsets], is_held, self.period, is_free) {
+            if detour.step(
+                [&spring.wanted, &spring.offsets],
+                is_held,
+                self.period * spring.tempo(),
+                is_free,
+            ) {
                 spring.wake();
             }
         }
@@ -226,7 +235,7 @@ impl Guard {
         roster: &Roster,
         order: &Order,
         goals: &[Iso; ROLES],
-        desired: &Values,
+        [last, desired]: [&Values; 2],
         limiter: &Limiter,
         given: &[f64],
     ) -> Values {
@@ -249,7 +258,9 @@ impl Guard {
         for pass in 0..if *period < 0.005 { 3 } else { 8 } {
             for (index, dof) in roster.tree.dofs.iter().enumerate() {
                 let (at, [lower, upper]) = (solver.positions[index], limiter.range(dof.joint));
-                let range = [at - STRIDE, at + STRIDE].map(|end| end.max(lower).min(upper));
+                let [least, most] = self.spring.reach(index).map(|step| last[index] + step);
+                let range = [at - STRIDE, at + STRIDE]
+                    .map(|end| end.max(least).min(most).max(lower).min(upper));
                 solver.want(index, desired[index] - at, self.weights[index], range);
             }
             let mut miss: f64 = 0.0;

@@ -108,7 +108,13 @@ impl UpperBody {
         let (all, settings) = (independent_joints(rig, 0..rig.joints.len()), &rig.settings);
         let (posture, odom_to_base) = (tree.gather(positions), cx.pose.base_to_odom.inverse());
         let (goals, weights) = ([None; ROLES], [1.0; ROLES]);
-        let request = Request { posture, free: Values::zeros(), goals, barred: 0, odom_to_base };
+        let request = Request {
+            posture,
+            free: Values::zeros(),
+            goals,
+            barred: 0,
+            odom_to_base: Iso::identity(),
+        };
         Ok(Self {
             wishes: Wishes {
                 posture: positions.clone(),
@@ -181,13 +187,19 @@ impl UpperBody {
     fn ask(&mut self, rig: &Rig, cx: &mut Context) {
         let Self { roster, wishes, request, plan, .. } = self;
         request.goals = wishes.goals;
-        request.odom_to_base = cx.body.base_to_odom.inverse();
+        if rig.volume.parts.iter().any(|part| part.link.is_none()) {
+            request.odom_to_base = (cx.plan_to_odom * cx.body.base_to_odom).inverse();
+        }
         let (arms, mut weight) = (request.roles() & !GAZE, 1.0_f64);
         for (role, duty) in roster.of(arms) {
             each(duty.dofs)
                 .for_each(|dof| cx.mask.own(roster.tree.dofs[dof].joint, wishes.weights[role]));
         }
-        let shared = if wishes.gaze_defers { 0 } else { roster.dofs(arms, request) };
+        let shared = if wishes.gaze_defers || wishes.weights[LOOK] < 1.0 {
+            0
+        } else {
+            roster.dofs(arms, request)
+        };
         request.barred = 0;
         for (index, dof) in roster.tree.dofs.iter().enumerate() {
             request.posture[index] = dof.limits.clamp(wishes.posture[dof.joint]);
@@ -258,8 +270,10 @@ impl UpperBody {
         });
         let held = roles & !self.in_transit & if eyes { !GAZE } else { Roles::MAX };
         let kept = roles & (!self.in_transit | self.slow);
-        let (is_amiss, odom_to_base) =
-            (self.differs(held, &self.weighted), cx.pose.base_to_odom.inverse());
+        let (is_amiss, odom_to_base) = (
+            self.differs(held, &self.weighted),
+            (cx.plan_to_odom * cx.pose.base_to_odom).inverse(),
+        );
         let Self { roster, scratch, request, plan, .. } = self;
         let goals = |wanted: &Values| {
             let mut met = |positions: &Values, roles: Roles| {
@@ -280,14 +294,20 @@ impl UpperBody {
             }
             goals
         };
-        let order =
-            Order { wanted: &mut cx.pose.positions, odom_to_base, kept, is_amiss, is_stopped };
+        let order = Order {
+            wanted: &mut cx.pose.positions,
+            odom_to_base,
+            kept,
+            is_amiss,
+            is_stopped,
+            is_gentle: !keeps,
+        };
         self.guard.step((rig, roster), order, goals, limiter, frame)
     }
 
     /// Goes on from this command, as if it had been wanted.
-    pub fn start_from(&mut self, frame: &Frame) {
-        self.guard.start_from(&frame.positions, &frame.base_to_odom.inverse());
+    pub fn start_from(&mut self, frame: &Frame, cx: &Context) {
+        self.guard.start_from(&frame.positions, &(cx.plan_to_odom * frame.base_to_odom).inverse());
     }
 
     /// The pair of the rig's volume that keeps the robot from what is wanted, or a task from its goal.

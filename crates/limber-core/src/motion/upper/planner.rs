@@ -7,8 +7,9 @@
 //! about as good. A target that jumps is the search's first job, so no tick does more than its share.
 
 use super::attempt::{Attempt, Problem, Tempo};
-use super::duty::{ROLES, Request, Roles, Roster, each};
+use super::duty::{HAND, ROLES, Request, Roles, Roster, each};
 use crate::ik::{Solver, Values};
+use crate::math::Iso;
 use crate::rig::Rig;
 use std::f64::consts::{PI, TAU};
 
@@ -17,7 +18,7 @@ const TRACKING_RATE: f64 = 500.0;
 const SEARCH_RATE: f64 = 3000.0;
 /// The posture draws the plan with a time constant of 0.12 s.
 const TRACKING: Tempo =
-    Tempo { pull: 1.0 / (0.12 * TRACKING_RATE), longest: 0.03, is_followed: true, patience: 12 };
+    Tempo { pull: 1.0 / (0.12 * TRACKING_RATE), longest: 0.012, is_followed: true, patience: 12 };
 const SEARCHING: Tempo = Tempo { pull: 0.2, longest: 0.45, is_followed: false, patience: 3 };
 /// Solver steps for one seed.
 const SEED_STEPS: usize = 48;
@@ -28,6 +29,8 @@ const MOST_SEEDS: usize = 200;
 /// comfortable, which the pull to the posture usually sees to. For as long, a new target is hurried.
 const DWELL: f64 = 0.3;
 const COMFORT_DWELL: f64 = 2.0;
+/// Metres a second at scale 1: a slower goal is at rest.
+const RESTLESS: f64 = 0.02;
 /// Seconds of an unchanged request after which the plan is left alone, converged or not.
 const PATIENCE: f64 = 1.2;
 
@@ -41,6 +44,8 @@ pub struct Planner {
     /// Seconds for which the request has not changed.
     unchanged: f64,
     is_converged: bool,
+    /// By role, seconds for which its goal still counts as moving.
+    restless: [f64; ROLES],
     round: Round,
     /// For the plan, and for the search.
     solvers: [Solver; 2],
@@ -78,6 +83,7 @@ impl Planner {
             pending: None,
             unchanged: 0.0,
             is_converged: false,
+            restless: [0.0; ROLES],
             round: Round::new(&idle, 0, false, Phase::Over),
             solvers: [0, 1].map(solver),
             period,
@@ -114,12 +120,25 @@ impl Planner {
         self.search(&problem)
     }
 
+    /// A hand that is on the move does not strain: at the edge of its reach the body would whip to its stops.
+    fn restless(&self) -> Roles {
+        self.restless.iter().rev().fold(0, |roles, &left| roles << 1 | Roles::from(left > 0.0))
+    }
+
     fn track(&mut self, problem: &Problem) {
         let mut request = *problem.request;
         each(self.pending.unwrap_or(0))
             .for_each(|role| request.goals[role] = self.tracked.goals[role]);
         let problem = Problem { request: &request, ..*problem };
         self.unchanged += self.period;
+        for (role, left) in self.restless.iter_mut().enumerate() {
+            let shift =
+                |(now, was): (Iso, Iso)| (now.translation.vector - was.translation.vector).norm();
+            let speed =
+                request.goals[role].zip(self.tracked.goals[role]).map_or(0.0, shift) / self.period;
+            *left = if speed > RESTLESS * self.scale { DWELL } else { *left - self.period };
+        }
+        let restless = self.restless();
         if distance(&problem, &self.tracked) > 1e-10 {
             (self.tracked, self.unchanged, self.is_converged) = (request, 0.0, false);
         }
@@ -134,6 +153,7 @@ impl Planner {
         let pull = if self.pending.is_some() { 1e-9 } else { TRACKING.pull };
         for _ in 0..steps_per_tick(TRACKING_RATE, self.period) {
             problem.step(&mut self.solvers[0], &mut self.plan, &Tempo { pull, ..TRACKING });
+            self.plan.yielding |= self.plan.strained & restless;
             self.is_converged = self.plan.is_decided(&request)
                 && self.pending.is_none()
                 && (self.plan.moved * TRACKING_RATE < 1e-5 * self.plan.stride
@@ -146,10 +166,13 @@ impl Planner {
 
     /// Spends a tick's steps, and returns whether another solution took over.
     fn search(&mut self, problem: &Problem) -> bool {
+        let restless = self.restless();
         let Self { round, plan, pending, solvers: [_, solver], period, .. } = self;
         round.age += *period;
         let moved = distance(problem, &round.began_with.0);
         round.is_hurried &= round.age < DWELL || moved < 0.01;
+        // What may be refused while it moves is sought again.
+        round.began_with.1 &= !(restless & (3 << HAND));
         if matches!(round.phase, Phase::Over) {
             let has_slipped = plan.yielding & !round.began_with.1 != 0;
             let is_due =
@@ -193,7 +216,7 @@ impl Planner {
                         (0..budget.min(8)).for_each(|_| problem.step(solver, attempt, &SEARCHING));
                         budget -= budget.min(8);
                     }
-                    if !problem.prefers(attempt, plan) {
+                    if attempt.strained & restless != 0 || !problem.prefers(attempt, plan) {
                         round.phase = Phase::NextSeed;
                     } else if *better_for >= dwell {
                         winner = Some(*attempt);
@@ -259,6 +282,7 @@ fn distance(problem: &Problem, other: &Request) -> f64 {
         return f64::INFINITY;
     }
     let goals = (0..ROLES).filter_map(|role| own.goals[role].zip(other.goals[role]));
+    let goals = goals.chain([(own.odom_to_base, other.odom_to_base)]);
     let shifts = goals.map(|(own, other)| {
         let (point, turn) =
             (own.translation.vector, (own.rotation.coords - other.rotation.coords).norm());

@@ -2,11 +2,14 @@
 
 use super::detour::Detour;
 use crate::ik::{Tree, Values};
+use crate::motion::hold::EASING_SPEED;
 
 /// Radians a second: its natural frequency. Its pull grows no further beyond `STRETCH` radians, so a joint
 /// comes back at 3 rad/s at most.
 pub const FREQUENCY: f64 = 20.0;
 pub const STRETCH: f64 = 0.3;
+/// Radians a second: the most that a joint adds to the speed that is wanted, to dodge or to keep a task.
+const DODGE: f64 = 4.0;
 /// Radians. A smaller offset that hardly moves is none.
 const NONE: f64 = 1e-5;
 /// Seconds against a wall, with the same pose wanted, after which creeping joints are left where they are;
@@ -29,6 +32,8 @@ pub struct Spring {
     /// Seconds for which it has been held back with the same pose wanted.
     held_for: f64,
     pub is_parked: bool,
+    /// No joint is faster than an eased move, unless that is wanted, until the command is back on track.
+    pub is_gentle: bool,
 }
 
 impl Spring {
@@ -43,11 +48,27 @@ impl Spring {
             is_forced: false,
             held_for: 0.0,
             is_parked: false,
+            is_gentle: false,
         }
     }
 
     pub fn wake(&mut self) {
         (self.held_for, self.is_parked) = (0.0, false);
+    }
+
+    /// The least and the greatest step that a dof may take on this tick.
+    pub fn reach(&self, dof: usize) -> [f64; 2] {
+        let drift = self.drifts[dof];
+        let speeds = match self.is_gentle {
+            true => [drift.min(-EASING_SPEED), drift.max(EASING_SPEED)],
+            false => [drift.min(0.0) - DODGE, drift.max(0.0) + DODGE],
+        };
+        speeds.map(|speed| speed * self.period)
+    }
+
+    /// Its top speed, against the usual one.
+    pub fn tempo(&self) -> f64 {
+        if self.is_gentle { EASING_SPEED / (STRETCH * FREQUENCY / 2.0) } else { 1.0 }
     }
 
     /// Takes in what is wanted, by joint id, and returns where the spring alone would move the `last` command.
@@ -82,8 +103,13 @@ impl Spring {
                 let change = ((own - drift) * period - pull) / ((1.0 + turn) * (1.0 + turn));
                 let is_spent = !self.is_forced && stretch.abs().max(change.abs() / turn) < NONE;
                 *offset = if is_spent && via.is_none() { 0.0 } else { *offset + change };
+                if self.is_gentle {
+                    let [least, most] = self.reach(index).map(|step| last[index] + step - now);
+                    self.offsets[index] = self.offsets[index].max(least).min(most);
+                }
             }
-            (self.wanted[index], desired[index]) = (now, dof.limits.clamp(now + *offset));
+            (self.wanted[index], desired[index]) =
+                (now, dof.limits.clamp(now + self.offsets[index]));
         }
         if self.is_parked { *last } else { desired }
     }
@@ -100,6 +126,7 @@ impl Spring {
         if is_forced || self.is_parked {
             self.offsets = positions - self.wanted;
         }
+        self.is_gentle &= self.offsets.amax() > STRETCH / 10.0;
         self.held_for = if is_held { self.held_for + self.period } else { 0.0 };
         // A slow joint at full speed is not creeping.
         let mut speeds = self.velocities.iter().zip(&tree.dofs);

@@ -81,6 +81,8 @@ pub struct HandSettings {
     /// What goes to a target, in place of the middle of the palm.
     pub left: Option<HandPoint>,
     pub right: Option<HandPoint>,
+    /// How readily each joint turns; 0 keeps it out of the reach.
+    pub joint_weights: JointValues,
     /// Releases a target that has not been sent again for this long.
     pub timeout: Option<f64>,
 }

@@ -1,0 +1,42 @@
+//! Ends a walk before the rig file's obstacles: the arms can dodge one, but the trunk cannot.
+
+use crate::math::{Capsule, Iso, Vec2, Vec3, transform_point};
+use crate::rig::Rig;
+
+/// Metres at scale 1: the body, as an upright cylinder; and how far it looks ahead besides `NOTICE` seconds.
+const RADIUS: f64 = 0.25;
+const HEIGHT: f64 = 1.6;
+const AHEAD: f64 = 0.15;
+const NOTICE: f64 = 1.0;
+
+#[derive(Debug, Default)]
+pub struct Bumper {
+    /// The last way that the robot was to go was blocked.
+    pub is_pressed: bool,
+}
+
+impl Bumper {
+    /// `ground` and `velocity` are in the plan. Returns whether that way is blocked.
+    pub fn blocks(&mut self, rig: &Rig, plan_to_odom: &Iso, ground: &Vec3, velocity: Vec2) -> bool {
+        let Some(way) = velocity.try_normalize(1e-3) else { return false };
+        let (scale, here) = (rig.anatomy.scale, transform_point(plan_to_odom, ground));
+        let ahead = plan_to_odom.rotation * (velocity * NOTICE + way * AHEAD * scale).push(0.0);
+        let flat = |from: Vec3, to: Vec3| Capsule {
+            from: from.xy().push(0.0),
+            to: to.xy().push(0.0),
+            radius: 0.0,
+        };
+        let path = flat(here, here + ahead);
+        let obstacles = rig.volume.parts.iter().filter(|part| part.link.is_none());
+        self.is_pressed =
+            obstacles.flat_map(|part| &part.capsules).any(|&Capsule { from, to, radius }| {
+                let [own, other] = path.nearest(&flat(from, to));
+                // What is nearest to where the robot stands is being left behind.
+                (own - other).norm() < RADIUS * scale + radius
+                    && (own - path.from).norm() > 1e-3
+                    && from.z.min(to.z) - radius < here.z + HEIGHT * scale
+                    && from.z.max(to.z) > here.z
+            });
+        self.is_pressed
+    }
+}
