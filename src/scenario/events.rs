@@ -222,8 +222,8 @@ impl Entry {
             let point = point(key, numbers)?.into();
             messages.push(topic(PointStamped { header: header.clone(), point }));
         }
-        let hands: [(_, _, fn(PoseStamped) -> Incoming); 2] = [
-            ("left_hand", &self.left_hand, Incoming::LeftHandTarget),
+        let hands = [
+            ("left_hand", &self.left_hand, Incoming::LeftHandTarget as fn(_) -> _),
             ("right_hand", &self.right_hand, Incoming::RightHandTarget),
         ];
         for (key, numbers, topic) in hands {

@@ -82,7 +82,9 @@ impl Actuators {
         let mut worst: f64 = 0.0;
         for Bound { row, range, kept: [before, step], .. } in &mut self.bounds {
             let limits = row.limits;
-            let margin = berth.margin.min((limits.upper - limits.lower) / 2.0);
+            // A plan keeps a margin, and the command may use it.
+            let margin = if berth.braking.is_some() { 0.0 } else { berth.margin.max(0.0) };
+            let margin = margin.min((limits.upper - limits.lower) / 2.0);
             *range = [limits.lower + margin, limits.upper - margin];
             if let Some(period) = berth.braking.map(|braking| braking.period) {
                 let [shed, change] = [BRAKING * self.weakest, HEADROOM * limits.acceleration]

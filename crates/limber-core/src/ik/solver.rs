@@ -138,10 +138,10 @@ impl Solver {
         }
     }
 
-    /// How hard a task pulled.
-    pub fn force(&self, rows: Range<usize>) -> f64 {
-        let own = self.qp.multipliers().skip(rows.start).take(rows.len());
-        own.map(|(_, multiplier)| multiplier * multiplier).sum::<f64>().sqrt()
+    /// How hard the tasks pulled, together.
+    pub fn force(&self) -> f64 {
+        let tasks = self.qp.multipliers().filter(|it| it.0.is_none());
+        tasks.map(|(_, multiplier)| multiplier * multiplier).sum::<f64>().sqrt()
     }
 
     /// The pair of the volume that held the step back most.

@@ -98,7 +98,7 @@ impl Hand {
             wishes.goals[TURN + self.side] = Some(crate::math::iso(Vec3::zeros(), rotation));
             jumped |= x_is_new || y_is_new;
         }
-        wishes.jumped |= u8::from(jumped) * (1 << HAND | 1 << TURN) << self.side;
+        wishes.jumped |= (u8::from(jumped) * (1 << HAND | 1 << TURN)) << self.side;
         self.take_pose(cx, wishes, 1.0);
     }
 

@@ -120,7 +120,7 @@ impl Qp {
         row.wanted - self.dot(&row.coefficients, &self.solution)
     }
 
-    /// The key of each row in force, with how hard it pushes. The equalities come first, in their order.
+    /// The key of each row in force, with how hard it pushes.
     pub fn multipliers(&self) -> impl Iterator<Item = (Option<usize>, f64)> {
         self.members.iter().filter_map(|member| match member.constraint {
             Constraint::Row { key, .. } => Some((key, member.multiplier)),

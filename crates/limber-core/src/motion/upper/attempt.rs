@@ -5,7 +5,7 @@
 //! that it can for a target in reach, and does not contort itself for one that is not.
 
 use super::duty::{ROLES, Request, Role, Roles, Roster, each};
-use crate::ik::{Berth, Dofs, Manner, Solver, Task, Values};
+use crate::ik::{Berth, Dofs, Manner, Solver, Values};
 use crate::math::wrap_angle;
 
 /// What a radian of miss is worth while a task may still be met: more than any posture.
@@ -20,13 +20,11 @@ const SHARED: f64 = 0.4;
 const RESERVE: f64 = 0.06;
 /// Each task that is missed leaves those below it this much less force.
 const PRECEDENCE: f64 = 4.0;
-/// A task is strained that pulls this much harder than it would if it yielded.
-const STRAINED: f64 = 1.5;
 /// Radians. With a larger miss the posture hardly pulls.
 const NEARLY: f64 = 0.02;
-/// Metres at scale 1: what a plan leaves beyond each clearance, so that the guard has nothing to do; and how
-/// near a pair is heeded for each radian that a step may take.
-const MARGIN: f64 = 0.0015;
+/// Metres at scale 1: what a plan leaves beyond each clearance, which is more than the guard does, so that
+/// it has nothing to do; and how near a pair is heeded for each radian that a step may take.
+const MARGIN: f64 = 0.0018;
 const NOTICE: f64 = 0.08;
 
 /// How a step is taken.
@@ -56,8 +54,6 @@ pub struct Attempt {
     pub yielding: Roles,
     /// Those that it is within the tolerance of.
     pub met: Roles,
-    /// The hands that cost the posture more than they would be worth if they yielded.
-    pub strained: Roles,
     /// By role, in the measure of its manner.
     misses: [f64; ROLES],
     /// No capsules are too near.
@@ -67,7 +63,7 @@ pub struct Attempt {
     pub held_back_by: Option<usize>,
     last_step: Values,
     /// How hard the tasks pulled in the last step.
-    force: f64,
+    pub force: f64,
     /// Up to 1. It scales every force, and is cut whenever a step undoes the one before.
     pub stride: f64,
     /// The least sum so far of the misses of the tasks that do not yield, and the steps since it fell.
@@ -81,7 +77,6 @@ impl Attempt {
             positions,
             yielding,
             met: 0,
-            strained: 0,
             misses: [0.0; ROLES],
             is_clear: true,
             moved: f64::INFINITY,
@@ -111,7 +106,7 @@ impl Problem<'_> {
     fn weights(&self, yielding: Roles) -> Values {
         let mut weights = Values::zeros();
         for (role, duty) in self.roster.of(self.request.roles()) {
-            let own = &duty.weights[usize::from(yielding >> role & 1)];
+            let own = &duty.weights[usize::from((yielding | self.request.easy) >> role & 1)];
             for dof in each(self.roster.dofs(1 << role, self.request)) {
                 let (known, own) = (weights[dof], own[dof] * self.request.free[dof]);
                 let spares = self.roster.spine >> dof & 1 == 1 && known > 0.0;
@@ -145,8 +140,10 @@ impl Problem<'_> {
                 roster.of(roles & if yields { attempt.yielding } else { !attempt.yielding })
             {
                 let Some(goal) = &request.goals[role] else { continue };
+                let easy =
+                    f64::from(request.easy >> role & 1) / (tempo.pull.max(0.01) * duty.price);
                 let damping = |miss: f64| match manner {
-                    Manner::Exact => least.max(CAUTION * miss) / attempt.stride,
+                    Manner::Exact => least.max(CAUTION * miss).max(easy) / attempt.stride,
                     Manner::Yielding => 1.0 / (pull * duty.price),
                 };
                 let dofs = roster.dofs(1 << role, request);
@@ -159,26 +156,21 @@ impl Problem<'_> {
             }
         }
         self.ask_joints(solver, attempt, tempo, (&weights, moving), pull);
-        let (margin, notice) = (MARGIN * self.scale, (0.003 + NOTICE * tempo.longest) * self.scale);
+        let (margin, notice) =
+            (MARGIN * self.scale.min(1.0), (0.003 + NOTICE * tempo.longest) * self.scale);
         let overlap =
             solver.find_limits(&Berth { margin, notice, braking: None }, self.counts(moving));
         let next = solver.solve(0.3 * tempo.longest * self.scale);
 
         let step = next - attempt.positions;
         (attempt.positions, attempt.moved) = (next, step.amax());
-        (attempt.is_clear, attempt.held_back_by) = (overlap <= margin, solver.held_back_by());
-        (attempt.met, attempt.strained, attempt.force) = (0, 0, 0.0);
-        let pull = if tempo.is_followed { tempo.pull.max(0.01) } else { pull };
+        (attempt.is_clear, attempt.held_back_by) = (overlap <= 0.3 * margin, solver.held_back_by());
+        (attempt.met, attempt.force) = (0, solver.force());
         let mut unmet = 0.0;
         for (role, duty) in roster.of(roles) {
             let manner =
                 [Manner::Exact, Manner::Yielding][usize::from(attempt.yielding >> role & 1)];
             let left = solver.miss_left(&duty.task, manner, rows[role].clone());
-            let force = solver.force(rows[role].clone());
-            let is_strained =
-                matches!(duty.task, Task::Point { .. }) && force > STRAINED * duty.price * pull;
-            attempt.strained |= Roles::from(is_strained) << role;
-            attempt.force = attempt.force.hypot(force);
             let miss = left + attempt.moved * attempt.moved;
             attempt.met |= Roles::from(miss <= duty.tolerance) << role;
             // One that may still be met is judged by where it was, as a long step's forecast flatters.

@@ -11,8 +11,8 @@ use crate::rig::{LEFT, Rig};
 /// Radians from what is wanted: an arm is astray beyond the first, until it is back within the second.
 const ASTRAY: f64 = 0.25;
 const BACK: f64 = 0.1;
-/// An arm that is held back is caught once it has gained less than `PROGRESS` radians in `CAUGHT` seconds.
-const PROGRESS: f64 = 0.04;
+/// An arm that is held back is caught once it gains under `PROGRESS` radians a second, over `CAUGHT` seconds.
+const PROGRESS: f64 = 0.3;
 const CAUGHT: f64 = 0.12;
 /// Seconds of each swing, for one wanted pose. After the last it stays where it is caught.
 const SWINGS: [f64; 2] = [0.3, 0.9];
@@ -30,10 +30,10 @@ pub struct Detour {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Mode {
     OnTrack,
-    /// With the distance that it is to gain on, and the seconds since it did.
+    /// With the distance that it had so many seconds ago.
     Astray {
         from: f64,
-        stalled: f64,
+        time: f64,
     },
     Swinging {
         left: f64,
@@ -90,8 +90,7 @@ impl Detour {
         if self.swings > 0 && widest(&|dof| wanted[dof] - self.wanted[dof]) > 2.0 * ASTRAY {
             self.swings = 0;
         }
-        let (astray, before) = (Mode::Astray { from: distance, stalled: 0.0 }, self.mode);
-        let progress = PROGRESS * (period / CAUGHT).max(1.0);
+        let (astray, before) = (Mode::Astray { from: distance, time: period }, self.mode);
         self.mode = match self.mode {
             Mode::OnTrack if is_held && distance > ASTRAY => astray,
             Mode::OnTrack => Mode::OnTrack,
@@ -101,10 +100,11 @@ impl Detour {
                 self.swings = 0;
                 Mode::OnTrack
             }
-            Mode::Astray { from, .. } if !is_held || from - distance > progress => astray,
-            Mode::Astray { from, stalled } if stalled < CAUGHT => {
-                Mode::Astray { from: from.max(distance), stalled: stalled + period }
+            Mode::Astray { .. } if !is_held => astray,
+            Mode::Astray { from, time } if time < CAUGHT => {
+                Mode::Astray { from, time: time + period }
             }
+            Mode::Astray { from, time } if from - distance > PROGRESS * time => astray,
             Mode::Astray { .. } if self.swings < SWINGS.len() && is_free(self.dofs) => {
                 (self.swings, self.wanted) = (self.swings + 1, *wanted);
                 Mode::Swinging { left: SWINGS[self.swings - 1] }

@@ -72,6 +72,8 @@ pub struct Request {
     /// The share of each dof's weight that is left to the tasks.
     pub free: Values,
     pub goals: [Option<Iso>; ROLES],
+    /// The roles that pull no harder than if they yielded.
+    pub easy: Roles,
     /// Those that the gaze may not use.
     pub barred: Dofs,
     /// The identity where there is no obstacle.

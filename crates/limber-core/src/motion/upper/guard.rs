@@ -26,6 +26,8 @@ const KEEPING: f64 = 3000.0;
 const BRAKING: f64 = 12.0;
 const HORIZON: f64 = 0.12;
 const RECOVERY: f64 = 0.15;
+/// Metres at scale 1: what it leaves beyond each clearance, as those of close parts come from samples.
+const MARGIN: f64 = 0.0012;
 /// Metres at scale 1: the depth of an overlap that a limb need only give way a little for.
 const GRAZE: f64 = 0.02;
 /// Seconds for which a pair is named after it last held the robot back.
@@ -94,7 +96,11 @@ impl Guard {
             solver: Solver::new(roster.tree.clone(), dofs.len()).limited_by(rig),
             weights,
             detours: [0, 1].map(|side| Detour::new(rig, &roster.tree, side, roster.arms[side])),
-            berth: Berth { margin: 0.0, notice: 0.002 * scale, braking: Some(braking) },
+            berth: Berth {
+                margin: MARGIN * scale.min(1.0),
+                notice: 0.002 * scale,
+                braking: Some(braking),
+            },
             period,
             scale,
             spring: Spring::new(Values::zeros(), period),

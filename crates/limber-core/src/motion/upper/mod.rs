@@ -112,6 +112,7 @@ impl UpperBody {
             posture,
             free: Values::zeros(),
             goals,
+            easy: 0,
             barred: 0,
             odom_to_base: Iso::identity(),
         };

@@ -44,8 +44,8 @@ pub struct Planner {
     /// Seconds for which the request has not changed.
     unchanged: f64,
     is_converged: bool,
-    /// By role, seconds for which its goal still counts as moving.
-    restless: [f64; ROLES],
+    /// By hand: seconds for which its goal still counts as moving, and its last one.
+    restless: [(f64, Option<Iso>); 2],
     round: Round,
     /// For the plan, and for the search.
     solvers: [Solver; 2],
@@ -83,7 +83,7 @@ impl Planner {
             pending: None,
             unchanged: 0.0,
             is_converged: false,
-            restless: [0.0; ROLES],
+            restless: [(0.0, None); 2],
             round: Round::new(&idle, 0, false, Phase::Over),
             solvers: [0, 1].map(solver),
             period,
@@ -100,6 +100,11 @@ impl Planner {
         given: &[f64],
         jumped: Option<Roles>,
     ) -> bool {
+        let request = &Request { easy: self.restless(request), ..*request };
+        if request.easy & !self.tracked.easy != 0 && self.plan.force > 30.0 * TRACKING.pull {
+            // It lets go gently.
+            self.plan.stride = 0.01;
+        }
         let problem = Problem { roster, request, given, scale: self.scale };
         if request.roles() == 0 {
             (self.plan, self.tracked, self.pending) =
@@ -120,9 +125,22 @@ impl Planner {
         self.search(&problem)
     }
 
-    /// A hand that is on the move does not strain: at the edge of its reach the body would whip to its stops.
-    fn restless(&self) -> Roles {
-        self.restless.iter().rev().fold(0, |roles, &left| roles << 1 | Roles::from(left > 0.0))
+    /// The hands whose goals are on the move. They do not strain: at the edge of their reach, the body would
+    /// whip to its stops.
+    fn restless(&mut self, request: &Request) -> Roles {
+        let mut roles = 0;
+        for (role, left) in (HAND..).zip(&mut self.restless) {
+            let shift =
+                |(now, was): (Iso, Iso)| (now.translation.vector - was.translation.vector).norm();
+            let last = std::mem::replace(&mut left.1, request.goals[role]);
+            let moves = request.goals[role].zip(last).map_or(0.0, shift)
+                > RESTLESS * self.scale * self.period;
+            // A jump lasts one tick, and so does not count.
+            left.0 = (left.0 + if moves { 4.0 } else { -1.0 } * self.period)
+                .clamp(0.0, DWELL + 5.0 * self.period);
+            roles |= Roles::from(left.0 > 4.5 * self.period) << role;
+        }
+        roles
     }
 
     fn track(&mut self, problem: &Problem) {
@@ -131,14 +149,6 @@ impl Planner {
             .for_each(|role| request.goals[role] = self.tracked.goals[role]);
         let problem = Problem { request: &request, ..*problem };
         self.unchanged += self.period;
-        for (role, left) in self.restless.iter_mut().enumerate() {
-            let shift =
-                |(now, was): (Iso, Iso)| (now.translation.vector - was.translation.vector).norm();
-            let speed =
-                request.goals[role].zip(self.tracked.goals[role]).map_or(0.0, shift) / self.period;
-            *left = if speed > RESTLESS * self.scale { DWELL } else { *left - self.period };
-        }
-        let restless = self.restless();
         if distance(&problem, &self.tracked) > 1e-10 {
             (self.tracked, self.unchanged, self.is_converged) = (request, 0.0, false);
         }
@@ -153,7 +163,6 @@ impl Planner {
         let pull = if self.pending.is_some() { 1e-9 } else { TRACKING.pull };
         for _ in 0..steps_per_tick(TRACKING_RATE, self.period) {
             problem.step(&mut self.solvers[0], &mut self.plan, &Tempo { pull, ..TRACKING });
-            self.plan.yielding |= self.plan.strained & restless;
             self.is_converged = self.plan.is_decided(&request)
                 && self.pending.is_none()
                 && (self.plan.moved * TRACKING_RATE < 1e-5 * self.plan.stride
@@ -166,13 +175,10 @@ impl Planner {
 
     /// Spends a tick's steps, and returns whether another solution took over.
     fn search(&mut self, problem: &Problem) -> bool {
-        let restless = self.restless();
         let Self { round, plan, pending, solvers: [_, solver], period, .. } = self;
         round.age += *period;
         let moved = distance(problem, &round.began_with.0);
         round.is_hurried &= round.age < DWELL || moved < 0.01;
-        // What may be refused while it moves is sought again.
-        round.began_with.1 &= !(restless & (3 << HAND));
         if matches!(round.phase, Phase::Over) {
             let has_slipped = plan.yielding & !round.began_with.1 != 0;
             let is_due =
@@ -216,7 +222,7 @@ impl Planner {
                         (0..budget.min(8)).for_each(|_| problem.step(solver, attempt, &SEARCHING));
                         budget -= budget.min(8);
                     }
-                    if attempt.strained & restless != 0 || !problem.prefers(attempt, plan) {
+                    if !problem.prefers(attempt, plan) {
                         round.phase = Phase::NextSeed;
                     } else if *better_for >= dwell {
                         winner = Some(*attempt);
@@ -278,7 +284,7 @@ impl Round {
 /// How far the problem's request is from another, roughly in radians.
 fn distance(problem: &Problem, other: &Request) -> f64 {
     let own = problem.request;
-    if (own.roles(), own.barred) != (other.roles(), other.barred) {
+    if (own.roles(), own.barred, own.easy) != (other.roles(), other.barred, other.easy) {
         return f64::INFINITY;
     }
     let goals = (0..ROLES).filter_map(|role| own.goals[role].zip(other.goals[role]));
