@@ -14,6 +14,7 @@ const MOST_STATES: usize = 5_000;
 pub struct Activity {
     look: Track,
     aim: Track,
+    hands: [Track; 2],
     gait: Track,
     contacts: Track,
     states: Vec<(i64, State)>,
@@ -31,12 +32,16 @@ struct State {
     gait: String,
     speed_capped: bool,
     stopped_by: String,
+    held_back_by: Vec<String>,
 }
 
 impl Activity {
     pub fn add(&mut self, time: i64, status: &Status) {
         self.look.push(time, ray_row(&status.look));
         self.aim.push(time, ray_row(&status.aim));
+        for (track, hand) in self.hands.iter_mut().zip([&status.left_hand, &status.right_hand]) {
+            track.push(time, ray_row(hand));
+        }
         let speed = status.velocity.linear.x.hypot(status.velocity.linear.y);
         self.gait.push(time, coordinates(&status.ground).into_iter().chain([speed]).collect());
         self.contacts.push(time, status.contacts.map(f64::from).to_vec());
@@ -68,6 +73,8 @@ impl Activity {
         // Whether it is active, then target, origin, direction and error.
         page["look"] = self.look.pack(start);
         page["aim"] = self.aim.pack(start);
+        page["left"] = self.hands[0].pack(start);
+        page["right"] = self.hands[1].pack(start);
         // The ground point, then the speed.
         page["gait"] = self.gait.pack(start);
         page["contacts"] = self.contacts.pack(start);
@@ -90,6 +97,7 @@ impl State {
             gait: status.gait.clone(),
             speed_capped: status.speed_capped,
             stopped_by: status.stop_reason.clone(),
+            held_back_by: status.held_back_by.clone(),
         }
     }
 }

@@ -64,22 +64,27 @@ def test_any_target_is_missed_by_little_more_than_an_upright_body_must(name, kin
     around /= np.linalg.norm(around, axis=1, keepdims=True)
     rare = around[(around @ directions.T).max(axis=1).argsort()[:40:2]]
     targets = origins.mean(axis=0) + rare * robot.scale * random.uniform(1.5, 4.0, (20, 1))
-    origins, directions = robot.lines(robot.rays[kind], *settled(robot, kind, space, targets, tmp_path))
+    origins, directions = robot.lines(
+        robot.rays[kind], *settled(robot, kind, space, targets, tmp_path)
+    )
 
     # Brute force may not roll the trunk or the head, and keeps the spine 0.06 rad off its stops.
     for index, name in enumerate(space.names):
         rest, link = robot.drivers[name]["rest"], [robot.robot.joints[name].child]
         still, turned = robot.robot.link_to_root([name], np.array([[rest], [rest + 1]]), link)[:, 0]
         axis = Rotation.from_matrix(turned[:3, :3] @ still[:3, :3].T).as_rotvec()
-        if name in robot.found["spine"] + robot.found["neck"] and abs(axis @ robot.found["forward"]) > 0.9:
+        if (
+            name in robot.found["spine"] + robot.found["neck"]
+            and abs(axis @ robot.found["forward"]) > 0.9
+        ):
             space.lower[index] = space.upper[index] = rest
         elif name in robot.found["spine"]:
             space.lower[index] = min(space.lower[index] + 0.06, rest)
             space.upper[index] = max(space.upper[index] - 0.06, rest)
     least = space.least_misses(random, targets)
     excess = by_axes(directions, targets - origins) - least
-    print(f"{robot.urdf.stem} {kind}: {np.sum(least > 1)} out of reach, worst excess {excess.max():.3f}°")
-    # It gives up a few degrees for a natural pose. That InMoov's arm points backwards, near the nadir, where
-    # a bearing says little.
+    print(f"{robot.urdf.stem} {kind}: {np.sum(least > 1)} out of reach, {excess.max():.1f}° more")
+    # It gives up a few degrees for a natural pose. That InMoov's arm points backwards, near the
+    # nadir, where a bearing says little.
     assert np.median(excess) < 1.0
     assert excess.max() < 10.0 or (robot.urdf.stem, kind) == ("inmoov_turin", "aim")

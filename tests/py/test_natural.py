@@ -25,7 +25,9 @@ def held(robot, kind, targets, folder, hold=3, rate=RATE):
     return run, [run.tick(hold * (index + 1)) - 1 for index in range(len(targets))]
 
 
-@pytest.mark.parametrize(("name", "kind"), [("g1", "look"), ("builtin", "right_hand"), ("g1", "left_hand")])
+@pytest.mark.parametrize(
+    ("name", "kind"), [("g1", "look"), ("builtin", "right_hand"), ("g1", "left_hand")]
+)
 def test_out_of_reach_the_trunk_neither_tips_sideways_nor_meets_its_stops(name, kind, tmp_path):
     robot = body(name)
     yaw, pitch = np.radians(np.meshgrid([-175, -120, 0, 90, 178], [-85, -60, -15, 20, 75]))
@@ -48,7 +50,9 @@ def test_a_free_arm_hangs_while_the_chest_leans(name, tmp_path):
     assert np.degrees(angle_between(chest[1:], chest[0])).max() > 20
     for arm in robot.found["arms"].values():
         links = [robot.robot.joints[joint].child for joint in (arm["joints"][1], arm["elbow"])]
-        shoulder, elbow = robot.robot.link_to_odom(run, links, [0, *ticks])[..., :3, 3].swapaxes(0, 1)
+        shoulder, elbow = robot.robot.link_to_odom(run, links, [0, *ticks])[..., :3, 3].swapaxes(
+            0, 1
+        )
         upper_arm = elbow - shoulder
         assert np.degrees(angle_between(upper_arm[1:], upper_arm[0])).max() < 5
 
@@ -84,7 +88,9 @@ def test_whatever_targets_are_held_the_body_is_still_in_their_last_second(name, 
 def test_a_hand_gets_from_behind_the_back_to_the_other_shoulder_and_home(name, tmp_path):
     robot = body(name)
     middle = chest_of(robot, robot.play([], tmp_path, RATE, 0.1), [0])[0][0]
-    behind, before = (middle + robot.scale * np.array(way) for way in [(-0.24, -0.05, -0.35), (0.22, 0.08, -0.08)])
+    behind, before = (
+        middle + robot.scale * np.array(way) for way in [(-0.24, -0.05, -0.35), (0.22, 0.08, -0.08)]
+    )
     points = [behind, before, behind]
     events = [{"at": 3 * index, "right_hand": point} for index, point in enumerate(points)]
     run = robot.play([*events, {"at": 9, "release": "right_hand"}], tmp_path, 500, 12)
@@ -97,7 +103,10 @@ def test_a_hand_gets_from_behind_the_back_to_the_other_shoulder_and_home(name, t
 def test_a_table_holds_a_hand_and_a_clip_back(tmp_path):
     table = "obstacles: {table: {box: [0.4, 1, 0.04], position: [0.5, 0, 0.9]}}"
     robot = body("builtin").rigged(table, tmp_path)
-    keys = [{"time": 1, "joints": {"left_shoulder_pitch": -1.5}}, {"time": 9, "joints": {"left_shoulder_pitch": -1.5}}]
+    keys = [
+        {"time": 1, "joints": {"left_shoulder_pitch": -1.5}},
+        {"time": 9, "joints": {"left_shoulder_pitch": -1.5}},
+    ]
     events = [
         {"at": 0, "right_hand": [0.42, -0.2, 0.9]},
         {"at": 0, "clips": {"lift": {"keys": keys}}, "play": "lift"},
@@ -132,11 +141,16 @@ def test_a_walk_stops_before_an_obstacle_and_can_leave_it(go, tmp_path):
 def test_a_hand_target_that_drifts_out_of_reach_and_back_whips_nothing(name, tmp_path):
     robot = body(name)
     near, far = [0.3, 0.2, 1.1], [1.1, 0.2, 1.1]
-    events = [{"at": 0, "left_hand": near}, {"at": 2, "until": 10, "left_hand_path": [near, far, near]}]
+    events = [
+        {"at": 0, "left_hand": near},
+        {"at": 2, "until": 10, "left_hand_path": [near, far, near]},
+    ]
     run = robot.play(events, tmp_path, 500, 11)
     assert run.status_at(6).left_hand.out_of_reach and run.status[-1].left_hand.error < 1e-4
     assert top_speed(robot, run, 2) < 3
-    assert np.abs(np.degrees(angle_between(chest_of(robot, run, slice(None))[1], UP)) - 90).max() < 15
+    assert (
+        np.abs(np.degrees(angle_between(chest_of(robot, run, slice(None))[1], UP)) - 90).max() < 15
+    )
 
 
 def test_an_arm_that_is_caught_after_a_stop_frees_itself_at_the_easing_speed(tmp_path):

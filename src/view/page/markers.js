@@ -44,6 +44,12 @@ class Markers {
     if (labelled) this.labels.push({ text: kind, point: target, colour });
   }
 
+  /** A dashed line joins the hand to a target that it misses. */
+  hand(side, { target, origin, error }) {
+    this.#ring(target, subtract(this.eye, target), 0.025, THEME[side]);
+    if (error > 0.01 * this.size) this.#dashes(origin, target, 12, 0.001, THEME[side], 0.6);
+  }
+
   /** Newest first. The newest `detailed` of them get their swing path and down-trace. */
   footsteps(steps, detailed) {
     steps.forEach(({ side, soleToWorld, size, trace, path }, age) => {

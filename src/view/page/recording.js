@@ -48,7 +48,9 @@ const indexAt = (timed, time) => lastAtOrBefore(timed.length, (i) => timed[i].ti
 class Recording {
   constructor(data) {
     Object.assign(this, data);
-    for (const name of ["positions", "root", "look", "aim", "gait", "contacts"]) this[name] = new Track(data[name]);
+    for (const name of ["positions", "root", "look", "aim", "left", "right", "gait", "contacts"]) {
+      this[name] = new Track(data[name]);
+    }
     this.footsteps = this.#unpackFootsteps(data.footsteps.map(unpack));
   }
 
@@ -96,7 +98,7 @@ class Recording {
     return this.gait.at(time)?.[3] ?? 0;
   }
 
-  /** The "look" or "aim" ray, or null while it has no target. */
+  /** The "look" or "aim" ray, or the "left" or "right" hand; or null while it has no target. */
   rayAt(kind, time) {
     if (!this[kind].times.length) return null;
     const [before, after, share] = this[kind].around(time);

@@ -99,6 +99,10 @@ class Scene {
       const shared = look && aim && norm(subtract(look.target, aim.target)) < 0.05 * recording.robot.height;
       if (look) markers.ray("look", look, !shared);
       if (aim) markers.ray("aim", aim, true);
+      for (const side of SIDES) {
+        const hand = recording.rayAt(side, t);
+        if (hand) markers.hand(side, hand);
+      }
     }
     for (const hit of recording.hits.filter(({ time }) => time <= t && t < time + HIT_SECONDS).slice(-8)) {
       const { link, point } = recording.robot.chest;

@@ -11,6 +11,11 @@ function statusRows(recording, time) {
     return [kind, parts.filter(Boolean).join(", "), THEME[kind]];
   };
   const rows = [rayRow("look", state.look_out_of_reach), rayRow("aim", state.aim_out_of_reach, state.aim_pose)];
+  for (const side of SIDES) {
+    const hand = recording.rayAt(side, time);
+    if (hand) rows.push([`${side} hand`, `${(1000 * hand.error).toFixed(0)} mm off`, THEME[side]]);
+  }
+  if (state.held_back_by.length) rows.push(["held back", state.held_back_by.join(" and "), THEME.stop]);
 
   if (recording.robot.walks) {
     const speed = recording.speedAt(time);
