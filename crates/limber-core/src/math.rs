@@ -91,6 +91,25 @@ pub struct Capsule {
 }
 
 impl Capsule {
+    /// A hull that holds the axes of `capsules`, along the line between two ends that are far apart.
+    pub fn round_axes(capsules: &[Self]) -> Self {
+        let ends = || capsules.iter().flat_map(|capsule| [capsule.from, capsule.to]);
+        let furthest = |from: Vec3| {
+            ends().max_by(|a, b| (a - from).norm().total_cmp(&(b - from).norm())).unwrap_or(from)
+        };
+        let from = furthest(ends().next().unwrap_or_default());
+        let axis = Self { from, to: furthest(from), radius: 0.0 };
+        let off_axis = |end: Vec3| axis.distance(&Self { from: end, to: end, ..axis });
+        Self { radius: ends().map(off_axis).fold(0.0, f64::max), ..axis }
+    }
+
+    /// Between the two axes.
+    #[inline]
+    pub fn distance(&self, other: &Self) -> f64 {
+        let [own, others] = self.nearest(other);
+        (own - others).norm()
+    }
+
     /// The same capsule in frame b.
     #[inline]
     pub fn transformed(&self, a_to_b: &Iso) -> Self {

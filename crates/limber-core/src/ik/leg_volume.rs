@@ -96,13 +96,21 @@ impl LegVolume {
             let [to_odom, other_to_odom] =
                 [one.mount, other.mount].map(|it| &posed[it.side].frames_to_odom[it.segments]);
             let to_one = to_odom.inv_mul(other_to_odom);
-            let [from, to] = one.hull.nearest(&other.hull.transformed(&to_one));
-            if (to - from).norm_squared() > reach * reach {
+            let hull = other.hull.transformed(&to_one);
+            if one.hull.distance(&hull) > *reach {
                 continue;
             }
+            // The last capsule of the one, and how far it is from the other's hull.
+            let mut known = (usize::MAX, 0.0);
             for (index, &Clearance { capsules: [i, j], distance, felt }) in
                 clearances.iter().enumerate()
             {
+                if known.0 != i {
+                    known = (i, one.capsules[i].distance(&hull) - hull.radius);
+                }
+                if known.1 >= distance + felt {
+                    continue;
+                }
                 let points = one.capsules[i].nearest(&other.capsules[j].transformed(&to_one));
                 if (points[1] - points[0]).norm_squared() >= (distance + felt).powi(2) {
                     continue;
@@ -185,18 +193,6 @@ impl Member {
         let to_base = |link: LinkId| rig.link_to_base(link, &rig.rest);
         let to_mount: Iso = to_base(link).inv_mul(&to_base(part.link?));
         let capsules = Vec::from_iter(part.capsules.iter().map(|it| it.transformed(&to_mount)));
-        Some(Self { mount, hull: hull(&capsules)?, capsules })
+        Some(Self { mount, hull: Capsule::round_axes(&capsules), capsules })
     }
-}
-
-/// Round the axes, along the line between two ends that are far apart.
-fn hull(capsules: &[Capsule]) -> Option<Capsule> {
-    let ends = || capsules.iter().flat_map(|capsule| [capsule.from, capsule.to]);
-    let furthest =
-        |from: Vec3| ends().max_by(|a, b| (a - from).norm().total_cmp(&(b - from).norm()));
-    let from = furthest(ends().next()?)?;
-    let axis = Capsule { from, to: furthest(from)?, radius: 0.0 };
-    let off_axis =
-        |end: Vec3| (axis.nearest(&Capsule { from: end, to: end, ..axis })[0] - end).norm();
-    Some(Capsule { radius: ends().map(off_axis).fold(0.0, f64::max), ..axis })
 }

@@ -1,12 +1,14 @@
 //! Finds the capsules that are about to come too near each other.
 //!
-//! Few are, so few are measured. Each part has an odometer of how far any point of it can have moved, and
-//! a gap that was measured once is not measured again until the two odometers could have used it up.
+//! Few are, so few are measured. A pair of parts is first judged by a hull round each, and a capsule of the
+//! larger part by the hull of the smaller. And an odometer counts how far the parts can have moved, so what
+//! was measured once is not measured again until its gap could have been used up.
 
 use super::{Dofs, Site, Tree};
 use crate::math::{Capsule, Iso, Vec3, transform_point};
 use crate::rig::{BASE, Rig};
 use arrayvec::ArrayVec;
+use itertools::Itertools;
 use std::ops::Range;
 
 /// The most that one solve heeds: those with the least room.
@@ -49,44 +51,60 @@ pub struct Contact {
 pub struct Proximity {
     parts: Vec<Part>,
     pairs: Vec<Pair>,
+    groups: Vec<Group>,
     gaps: Vec<Gap>,
-    /// In the frames of the joints that carry them, and in the root's.
-    capsules: Vec<Capsule>,
-    placed: Vec<Capsule>,
     pub contacts: ArrayVec<Contact, MAX_CONTACTS>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 struct Part {
     site: Site,
     is_obstacle: bool,
-    capsules: Range<usize>,
-    /// A ball that holds their axes: its centre in the part's frame and in the root's, and its radius.
-    centre: Vec3,
-    placed_centre: Vec3,
-    radius: f64,
-    part_to_root: Iso,
-    is_placed: bool,
-    odometer: f64,
-    /// Its pose and its odometer when they were last kept.
-    kept: (Iso, f64),
+    /// In the frame of the joint that carries it, which is the part's.
+    capsules: Vec<Capsule>,
+    hull: Capsule,
+    /// In the root's frame.
+    odometer: Odometer,
+    /// That, when it was last kept.
+    kept: Odometer,
 }
 
-#[derive(Debug, Clone)]
+/// How far any point of a part can have moved.
+#[derive(Debug, Clone, Copy, Default)]
+struct Odometer {
+    pose: Iso,
+    reading: f64,
+}
+
+#[derive(Debug)]
 struct Pair {
     /// Into the volume's pairs.
     index: usize,
+    /// The one with more capsules is first.
     parts: [usize; 2],
     dofs: Dofs,
-    gaps: Range<usize>,
-    widest_clearance: f64,
-    /// The sum of the two odometers at which its narrowest gap could be zero.
+    /// The sum of the parts' odometers at which its narrowest gap could be zero.
     closes_at: f64,
+    /// Of the second part in the first's frame. Its groups and gaps count by this one.
+    odometer: Odometer,
+    /// No gap is narrower than the distance between the hulls' axes, less this.
+    reach: f64,
+    groups: Range<usize>,
 }
 
-#[derive(Debug, Clone)]
+/// The gaps of one capsule of a pair's first part.
+#[derive(Debug)]
+struct Group {
+    capsule: Capsule,
+    reach: f64,
+    closes_at: f64,
+    gaps: Range<usize>,
+}
+
+#[derive(Debug)]
 struct Gap {
-    capsules: [usize; 2],
+    /// Into the second part's capsules.
+    other: usize,
     clearance: f64,
     closes_at: f64,
 }
@@ -94,132 +112,185 @@ struct Gap {
 impl Proximity {
     /// Of the pairs that a dof of `tree`, whose root is the base, can part. The tree takes in their joints.
     pub fn new(rig: &Rig, tree: &mut Tree) -> Self {
-        let volume = &rig.volume;
-        let (mut parts, mut pairs, mut gaps, mut capsules) = (vec![], vec![], vec![], vec![]);
-        let mut whole = tree.clone();
-        let link = |part: usize| volume.parts[part].link.unwrap_or(BASE);
-        let sites: Vec<Site> = (0..volume.parts.len())
-            .map(|part| whole.site(rig, link(part), Iso::identity()))
-            .collect();
+        let (volume, mut whole, mut own) = (&rig.volume, tree.clone(), Self::default());
+        let site = |tree: &mut Tree, part: usize| {
+            tree.site(rig, volume.parts[part].link.unwrap_or(BASE), Iso::identity())
+        };
+        let sites = Vec::from_iter((0..volume.parts.len()).map(|part| site(&mut whole, part)));
         let mut places = vec![None; volume.parts.len()];
         for (index, pair) in volume.pairs.iter().enumerate() {
             let dofs = whole.dofs_between(&sites[pair.parts[0]], &sites[pair.parts[1]]);
             if dofs == 0 {
                 continue;
             }
-            let own = pair.parts.map(|part| {
+            let count = |at: usize| volume.parts[pair.parts[at]].capsules.len();
+            let order = if count(0) < count(1) { [1, 0] } else { [0, 1] };
+            let parts = order.map(|at| pair.parts[at]).map(|part| {
                 *places[part].get_or_insert_with(|| {
-                    let (site, given) =
-                        (tree.site(rig, link(part), Iso::identity()), &volume.parts[part]);
-                    let (first, link_to_part) = (capsules.len(), tree.carrier(&site).1);
-                    capsules.extend(given.capsules.iter().map(|it| it.transformed(link_to_part)));
-                    parts.push(Part::new(site, given.link.is_none(), &capsules, first));
-                    parts.len() - 1
+                    let (site, given) = (site(tree, part), &volume.parts[part]);
+                    let placed =
+                        given.capsules.iter().map(|it| it.transformed(tree.carrier(&site).1));
+                    let (capsules, is_obstacle) = (Vec::from_iter(placed), given.link.is_none());
+                    let (hull, [odometer, kept]) =
+                        (Capsule::round_axes(&capsules), Default::default());
+                    own.parts.push(Part { site, is_obstacle, capsules, hull, odometer, kept });
+                    own.parts.len() - 1
                 })
             });
-            let first = gaps.len();
-            gaps.extend(pair.clearances.iter().map(|clearance| Gap {
-                capsules: [0, 1].map(|at| parts[own[at]].capsules.start + clearance.capsules[at]),
-                clearance: clearance.distance,
-                closes_at: f64::MIN,
-            }));
-            pairs.push(Pair {
-                index,
-                parts: own,
-                dofs,
-                gaps: first..gaps.len(),
-                widest_clearance: pair.clearances.iter().map(|it| it.distance).fold(0.0, f64::max),
-                closes_at: f64::MIN,
-            });
+            let rows =
+                pair.clearances.iter().map(|it| (order.map(|at| it.capsules[at]), it.distance));
+            own.add_pair(index, parts, dofs, rows.sorted_by_key(|row| row.0).collect());
         }
-        let contacts = ArrayVec::new();
-        Self { parts, pairs, gaps, placed: capsules.clone(), capsules, contacts }
+        own
+    }
+
+    fn add_pair(
+        &mut self,
+        index: usize,
+        parts: [usize; 2],
+        dofs: Dofs,
+        rows: Vec<([usize; 2], f64)>,
+    ) {
+        let ([a, b], closes_at) = (parts.map(|part| &self.parts[part]), f64::MIN);
+        let (first, mut widest) = (self.groups.len(), 0.0_f64);
+        for rows in rows.chunk_by(|one, other| one.0[0] == other.0[0]) {
+            let reach = rows.iter().map(|row| row.1).fold(0.0, f64::max) + b.hull.radius;
+            let gaps = self.gaps.len()..self.gaps.len() + rows.len();
+            self.gaps.extend(rows.iter().map(|&([_, other], clearance)| Gap {
+                other,
+                clearance,
+                closes_at,
+            }));
+            self.groups.push(Group { capsule: a.capsules[rows[0].0[0]], reach, closes_at, gaps });
+            widest = widest.max(reach);
+        }
+        let (groups, odometer) = (first..self.groups.len(), Odometer::default());
+        self.pairs.push(Pair {
+            index,
+            parts,
+            dofs,
+            closes_at,
+            odometer,
+            reach: widest + a.hull.radius,
+            groups,
+        });
     }
 
     /// The index into the volume's pairs of a contact's key.
     pub fn pair_of(&self, key: usize) -> usize {
-        self.pairs[self.pairs.partition_point(|pair| pair.gaps.end <= key)].index
+        let group = self.groups.partition_point(|group| group.gaps.end <= key);
+        self.pairs[self.pairs.partition_point(|pair| pair.groups.end <= group)].index
     }
 
     pub fn follow(&mut self, tree: &Tree, odom_to_root: &Iso) {
         for part in &mut self.parts {
             let now = if part.is_obstacle { odom_to_root } else { tree.carrier(&part.site).0 };
-            if *now != part.part_to_root {
-                let (centre, [new, old]) = (
-                    transform_point(now, &part.centre),
-                    [now, &part.part_to_root].map(|it| it.rotation.coords),
-                );
-                // Twice the chord between two unit quaternions is no less than that of the turn.
-                let chord = 2.0 * (new - old * new.dot(&old).signum()).norm();
-                part.odometer += (centre - part.placed_centre).norm() + chord * part.radius;
-                (part.part_to_root, part.placed_centre, part.is_placed) = (*now, centre, false);
-            }
+            part.odometer.move_to(now, &part.hull);
         }
     }
 
     /// The present pose is the one that [`Braking`] starts from.
     pub fn keep(&mut self) {
-        self.parts.iter_mut().for_each(|part| part.kept = (part.part_to_root, part.odometer));
+        self.parts.iter_mut().for_each(|part| part.kept = part.odometer);
     }
 
     /// Sets `contacts`, of the pairs that count by the dofs between their parts.
     pub fn find(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) {
         self.contacts.clear();
         for index in 0..self.pairs.len() {
-            let pair = &mut self.pairs[index];
+            let pair = &self.pairs[index];
             let [a, b] = pair.parts.map(|part| &self.parts[part]);
-            let odometer = a.odometer + b.odometer;
-            let braking = berth.braking.map_or(0.0, |Braking { shed, horizon, .. }| {
-                let travel = odometer - a.kept.1 - b.kept.1 + berth.notice;
-                (travel * (0.5 * travel / shed + 1.0)).min(horizon)
-            });
-            let far = berth.margin + berth.notice + braking;
-
-            if pair.closes_at - odometer > far || !counts(pair.dofs) {
-                continue;
-            }
-            let apart = (a.placed_centre - b.placed_centre).norm() - a.radius - b.radius;
-            pair.closes_at = odometer + apart - pair.widest_clearance;
-            if apart - pair.widest_clearance <= far {
-                self.measure(index, odometer, far, berth);
+            let reading = a.odometer.reading + b.odometer.reading;
+            let far = berth.far(reading - a.kept.reading - b.kept.reading);
+            if pair.closes_at - reading <= far && counts(pair.dofs) {
+                self.pairs[index].closes_at = reading + self.measure(index, far, berth);
             }
         }
     }
 
-    fn measure(&mut self, index: usize, odometer: f64, far: f64, berth: &Berth) {
-        let Self { parts, pairs, gaps, capsules, placed, contacts } = self;
+    /// Heeds a pair's contacts, which have gaps within `far`. No gap is narrower than what it returns.
+    fn measure(&mut self, index: usize, mut far: f64, berth: &Berth) -> f64 {
+        let Self { parts, pairs, groups, gaps, contacts } = self;
         let pair = &mut pairs[index];
-        for part in pair.parts {
-            let Part { capsules: own, part_to_root, is_placed, .. } = &mut parts[part];
-            if !std::mem::replace(is_placed, true) {
-                own.clone().for_each(|at| placed[at] = capsules[at].transformed(part_to_root));
-            }
+        let [a, b] = pair.parts.map(|part| &parts[part]);
+        let b_to_a = a.odometer.pose.inv_mul(&b.odometer.pose);
+        let hull = b.hull.transformed(&b_to_a);
+        let apart = a.hull.distance(&hull) - pair.reach;
+        if apart > far {
+            return apart;
         }
-        let parts = pair.parts.map(|part| &parts[part]);
-        pair.closes_at = f64::MAX;
-        for (key, gap) in pair.gaps.clone().zip(&mut gaps[pair.gaps.clone()]) {
-            if gap.closes_at - odometer <= far {
-                let [point, other] = placed[gap.capsules[0]].nearest(&placed[gap.capsules[1]]);
-                let distance = (point - other).norm();
-                gap.closes_at = odometer + distance - gap.clearance;
-                let mut room = distance - gap.clearance - berth.margin;
-                if let Some(braking) = berth.braking.filter(|_| room + berth.margin <= far) {
-                    let [a, b] =
-                        [0, 1].map(|at| capsules[gap.capsules[at]].transformed(&parts[at].kept.0));
-                    let [point, other] = a.nearest(&b);
-                    room -= braking.least((point - other).norm() - gap.clearance - berth.margin);
-                }
-                if room < berth.notice {
-                    let normal =
-                        if distance > 1e-9 { (point - other) / distance } else { Vec3::x() };
-                    heed(
-                        contacts,
-                        Contact { key, sites: parts.map(|it| it.site), point, normal, room },
-                    );
+        pair.odometer.move_to(&b_to_a, &b.hull);
+        let mut before = Odometer::default();
+        if berth.braking.is_some() {
+            before.pose = a.kept.pose.inv_mul(&b.kept.pose);
+            far = far.min(berth.far(before.way_to(&b_to_a, &b.hull)));
+        }
+        let (reading, mut least) = (pair.odometer.reading, f64::MAX);
+        for Group { capsule, reach, closes_at, gaps: own } in &mut groups[pair.groups.clone()] {
+            if *closes_at - reading <= far && own.len() > 2 {
+                *closes_at = reading + capsule.distance(&hull) - *reach;
+            }
+            if *closes_at - reading <= far {
+                *closes_at = f64::MAX;
+                for (key, gap) in own.clone().zip(&mut gaps[own.clone()]) {
+                    if gap.closes_at - reading <= far {
+                        let other = &b.capsules[gap.other];
+                        let [point, nearest] = capsule.nearest(&other.transformed(&b_to_a));
+                        let (distance, clearance) =
+                            ((point - nearest).norm(), gap.clearance + berth.margin);
+                        gap.closes_at = reading + distance - gap.clearance;
+                        let mut room = distance - clearance;
+                        if let Some(braking) =
+                            berth.braking.filter(|_| distance - gap.clearance <= far)
+                        {
+                            room -= braking.least(
+                                capsule.distance(&other.transformed(&before.pose)) - clearance,
+                            );
+                        }
+                        if room < berth.notice {
+                            let normal = a.odometer.pose
+                                * (point - nearest).try_normalize(1e-9).unwrap_or(Vec3::x());
+                            let point = transform_point(&a.odometer.pose, &point);
+                            heed(
+                                contacts,
+                                Contact { key, sites: [a.site, b.site], point, normal, room },
+                            );
+                        }
+                    }
+                    *closes_at = closes_at.min(gap.closes_at);
                 }
             }
-            pair.closes_at = pair.closes_at.min(gap.closes_at);
+            least = least.min(*closes_at - reading);
         }
+        least
+    }
+}
+
+impl Berth {
+    /// The widest gap that can be a contact, after it has closed by `travel` since it was kept.
+    fn far(&self, travel: f64) -> f64 {
+        let braking = self.braking.map_or(0.0, |Braking { shed, horizon, .. }| {
+            let travel = travel + self.notice;
+            (travel * travel * (0.5 / shed)).min(horizon)
+        });
+        self.margin + self.notice + braking
+    }
+}
+
+impl Odometer {
+    fn move_to(&mut self, pose: &Iso, hull: &Capsule) {
+        if *pose != self.pose {
+            *self = Self { pose: *pose, reading: self.reading + self.way_to(pose, hull) };
+        }
+    }
+
+    fn way_to(&self, pose: &Iso, hull: &Capsule) -> f64 {
+        let (middle, [new, old]) =
+            ((hull.from + hull.to) / 2.0, [pose, &self.pose].map(|it| it.rotation.coords));
+        // Twice the chord between two unit quaternions is no less than that of the turn.
+        let chord = 2.0 * (new - old * new.dot(&old).signum()).norm();
+        let shift = transform_point(pose, &middle) - transform_point(&self.pose, &middle);
+        shift.norm() + chord * ((hull.to - middle).norm() + hull.radius)
     }
 }
 
@@ -240,28 +311,6 @@ impl Braking {
             ..0.0 => (before + self.recovery).min(0.0),
             _ if before > self.horizon => 0.0,
             _ => (before - (2.0 * self.shed * before).sqrt()).max(0.0),
-        }
-    }
-}
-
-impl Part {
-    /// Of the capsules from `first` on.
-    fn new(site: Site, is_obstacle: bool, capsules: &[Capsule], first: usize) -> Self {
-        let ends = || capsules[first..].iter().flat_map(|capsule| [capsule.from, capsule.to]);
-        let bound =
-            |pick: fn(&Vec3, &Vec3) -> Vec3| ends().reduce(|a, b| pick(&a, &b)).unwrap_or_default();
-        let centre = (bound(Vec3::inf) + bound(Vec3::sup)) / 2.0;
-        Self {
-            site,
-            is_obstacle,
-            capsules: first..capsules.len(),
-            centre,
-            placed_centre: centre,
-            radius: ends().map(|end| (end - centre).norm()).fold(0.0, f64::max),
-            part_to_root: Iso::identity(),
-            is_placed: true,
-            odometer: 0.0,
-            kept: (Iso::identity(), 0.0),
         }
     }
 }

@@ -156,8 +156,10 @@ impl Problem<'_> {
             }
         }
         self.ask_joints(solver, attempt, tempo, (&weights, moving), pull);
-        let (margin, notice) =
-            (MARGIN * self.scale.min(1.0), (0.003 + NOTICE * tempo.longest) * self.scale);
+        let (margin, notice) = (
+            MARGIN * self.scale.min(1.0),
+            (0.002 + NOTICE * tempo.longest.min(2.0 * attempt.moved)) * self.scale,
+        );
         let overlap =
             solver.find_limits(&Berth { margin, notice, braking: None }, self.counts(moving));
         let next = solver.solve(0.3 * tempo.longest * self.scale);

@@ -98,7 +98,7 @@ impl Guard {
             detours: [0, 1].map(|side| Detour::new(rig, &roster.tree, side, roster.arms[side])),
             berth: Berth {
                 margin: MARGIN * scale.min(1.0),
-                notice: 0.002 * scale,
+                notice: (0.2 * period).min(0.004) * scale,
                 braking: Some(braking),
             },
             period,

@@ -4,7 +4,7 @@
 //! contact is then refused by raising the one clearance that loses the fewest free poses by it. Last, the
 //! edge of what is allowed is searched for contacts that the samples missed.
 
-use super::reach::{Path, distance};
+use super::reach::Path;
 use super::shell::Shell;
 use super::{Clearance, SPARE, margin};
 use crate::math::{Capsule, Iso, Vec3, lerp, transform_point};
@@ -206,7 +206,7 @@ impl<'a> Calibration<'a> {
 
     fn apart(&self, [i, j]: [usize; 2], pose: &Pose) -> f64 {
         let Capsule { from, to, radius } = &self.capsules[1][j];
-        distance(
+        Capsule::distance(
             &self.capsules[0][i],
             &Capsule { from: pose.place(from), to: pose.place(to), radius: *radius },
         )
@@ -277,7 +277,8 @@ impl<'a> Calibration<'a> {
         let handicap = |row: &Row| {
             let off = |side: usize| {
                 let (capsule, at) = (&self.capsules[side][row.capsules[side]], points[side]);
-                (distance(capsule, &Capsule { from: at, to: at, radius: 0.0 }) - capsule.radius)
+                (Capsule::distance(capsule, &Capsule { from: at, to: at, radius: 0.0 })
+                    - capsule.radius)
                     .max(0.0)
             };
             if row.distance > 0.0 { 0.0 } else { 0.002 + 0.2 * (off(0) + off(1)) / self.scale }

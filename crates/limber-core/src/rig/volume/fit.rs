@@ -1,7 +1,7 @@
 //! A few capsules that contain a surface, and stand out of it as little as they can.
 //!
 //! An axis inside the solid has a *depth*, its distance from the outside. A capsule on it that
-//! reaches a point p stands out by at most `distance(p, axis) − depth`, which is p's *excess*. Axes are
+//! reaches a point p stands out by at most `Capsule::distance(p, axis) − depth`, which is p's *excess*. Axes are
 //! added one at a time and moved by a seeded search, to lessen Σ (least excess of p)⁶ over the outside.
 //! The radii are then grown until every triangle is inside.
 

@@ -3,11 +3,11 @@
 use super::bodies::{Bodies, Limb};
 use super::calibrate::{Calibration, MAX_WORK, Truth};
 use super::parts::Fitted;
-use super::reach::{Path, distance};
+use super::reach::Path;
 use super::shell::Shell;
 use super::solids::Solid;
 use super::{Clearance, Pair, Part, SPARE, Source, margin};
-use crate::math::{Iso, Vec3};
+use crate::math::{Capsule, Iso, Vec3};
 use crate::rig::Rig;
 use itertools::{Itertools, iproduct};
 use std::collections::BTreeMap;
@@ -40,7 +40,7 @@ pub fn within(
         let path = Path::between(rig, [one.frame, other.frame]);
         let full = in_reach(&path, [&one.part, &other.part], margin(rig));
         let apart = |[i, j]: [usize; 2], to_first: &Iso| {
-            distance(&one.part.capsules[i], &other.part.capsules[j].transformed(to_first))
+            Capsule::distance(&one.part.capsules[i], &other.part.capsules[j].transformed(to_first))
         };
         let room = |to_first: &Iso| {
             full.iter()
@@ -159,7 +159,7 @@ fn in_reach(path: &Path, parts: [&Part; 2], margin: f64) -> Vec<Clearance> {
     });
     let may_meet = |clearance: &Clearance| {
         let (one, other) = (&first[clearance.capsules[0]], &second[clearance.capsules[1]]);
-        distance(one, other) < one.radius + other.radius + margin
+        Capsule::distance(one, other) < one.radius + other.radius + margin
     };
     full(parts, margin).filter(may_meet).collect()
 }

@@ -121,10 +121,3 @@ impl<'a> Path<'a> {
         })
     }
 }
-
-/// Between the axes.
-#[inline]
-pub fn distance(one: &Capsule, other: &Capsule) -> f64 {
-    let [own, others] = one.nearest(other);
-    (own - others).norm()
-}
