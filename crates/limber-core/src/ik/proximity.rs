@@ -54,6 +54,8 @@ pub struct Proximity {
     groups: Vec<Group>,
     gaps: Vec<Gap>,
     pub contacts: ArrayVec<Contact, MAX_CONTACTS>,
+    /// The distances that were measured to find them.
+    pub work: usize,
 }
 
 #[derive(Debug)]
@@ -96,6 +98,7 @@ struct Pair {
 #[derive(Debug)]
 struct Group {
     capsule: Capsule,
+    per_square_length: f64,
     reach: f64,
     closes_at: f64,
     gaps: Range<usize>,
@@ -161,7 +164,9 @@ impl Proximity {
                 clearance,
                 closes_at,
             }));
-            self.groups.push(Group { capsule: a.capsules[rows[0].0[0]], reach, closes_at, gaps });
+            let capsule = a.capsules[rows[0].0[0]];
+            let per_square_length = (capsule.to - capsule.from).norm_squared().max(1e-24).recip();
+            self.groups.push(Group { capsule, per_square_length, reach, closes_at, gaps });
             widest = widest.max(reach);
         }
         let (groups, odometer) = (first..self.groups.len(), Odometer::default());
@@ -197,6 +202,7 @@ impl Proximity {
     /// Sets `contacts`, of the pairs that count by the dofs between their parts.
     pub fn find(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) {
         self.contacts.clear();
+        self.work = 0;
         for index in 0..self.pairs.len() {
             let pair = &self.pairs[index];
             let [a, b] = pair.parts.map(|part| &self.parts[part]);
@@ -210,7 +216,8 @@ impl Proximity {
 
     /// Heeds a pair's contacts, which have gaps within `far`. No gap is narrower than what it returns.
     fn measure(&mut self, index: usize, mut far: f64, berth: &Berth) -> f64 {
-        let Self { parts, pairs, groups, gaps, contacts } = self;
+        let Self { parts, pairs, groups, gaps, contacts, work } = self;
+        *work += 3;
         let pair = &mut pairs[index];
         let [a, b] = pair.parts.map(|part| &parts[part]);
         let b_to_a = a.odometer.pose.inv_mul(&b.odometer.pose);
@@ -226,14 +233,27 @@ impl Proximity {
             far = far.min(berth.far(before.way_to(&b_to_a, &b.hull)));
         }
         let (reading, mut least) = (pair.odometer.reading, f64::MAX);
-        for Group { capsule, reach, closes_at, gaps: own } in &mut groups[pair.groups.clone()] {
+        let (middle, half_length) =
+            ((hull.from + hull.to) / 2.0, (hull.to - hull.from).norm() / 2.0);
+        *work += pair.groups.len() / 4;
+        for Group { capsule, per_square_length, reach, closes_at, gaps: own } in
+            &mut groups[pair.groups.clone()]
+        {
+            if *closes_at - reading <= far {
+                // First from the hull's middle, which takes no division.
+                let (axis, off) = (capsule.to - capsule.from, middle - capsule.from);
+                let along = (off.dot(&axis) * *per_square_length).clamp(0.0, 1.0);
+                *closes_at = reading + (off - axis * along).norm() - half_length - *reach;
+            }
             if *closes_at - reading <= far && own.len() > 2 {
+                *work += 1;
                 *closes_at = reading + capsule.distance(&hull) - *reach;
             }
             if *closes_at - reading <= far {
                 *closes_at = f64::MAX;
                 for (key, gap) in own.clone().zip(&mut gaps[own.clone()]) {
                     if gap.closes_at - reading <= far {
+                        *work += 2;
                         let other = &b.capsules[gap.other];
                         let [point, nearest] = capsule.nearest(&other.transformed(&b_to_a));
                         let (distance, clearance) =

@@ -138,6 +138,11 @@ impl Solver {
         }
     }
 
+    /// The cost of the step, in distances between capsules or their like.
+    pub fn work(&self) -> usize {
+        self.proximity.work + 150 + 20 * self.qp.rows.len()
+    }
+
     /// How hard the tasks pulled, together.
     pub fn force(&self) -> f64 {
         let tasks = self.qp.multipliers().filter(|it| it.0.is_none());

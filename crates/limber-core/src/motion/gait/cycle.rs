@@ -1,6 +1,7 @@
 //! The cycle of four key poses that carries the pelvis, spine and arms.
 
 use super::geometry::outward;
+use super::splay;
 use crate::error::{Error, under, within};
 use crate::math::{Vec3, transform_point};
 use crate::motion::body::PelvisOffset;
@@ -182,6 +183,7 @@ impl Cycle {
         drive(turning_about(rig, &rig.anatomy.spine, Vec3::x()), odd(0.0, -hip_drop));
         drive(turning_about(rig, &rig.anatomy.neck, Vec3::z()), odd(-0.6 * twist, 0.0));
         drive(turning_about(rig, &rig.anatomy.neck, Vec3::y()), even(-lean, -lean));
+        let mut raisers = Vec::new();
         for (side, arm) in rig.anatomy.arms.iter().enumerate() {
             let Some(arm) = arm else { continue };
             let forwards = odd(-arm_swing * outward(side), 0.0);
@@ -193,6 +195,23 @@ impl Cycle {
                 forwards.map(|swing| swing - 0.25 * elbow_bend),
             );
             drive(elbow(rig, arm), forwards.map(|swing| elbow_bend + 0.35 * swing));
+            raisers.extend(
+                turning_about(rig, &shoulder, outward(side) * Vec3::x()).map(|it| (side, it)),
+            );
+        }
+        for (side, (joint, sign)) in raisers {
+            let needed = |phase: f64| {
+                let mut positions = rig.rest.clone();
+                self.apply(
+                    phase,
+                    &std::array::from_fn(|at| f64::from(at == style)),
+                    Some(&mut positions),
+                );
+                rig.follow_mimics(&mut positions);
+                splay::needed(rig, side, (joint, sign), &positions)
+            };
+            let most = [0.0, 0.25, 0.5, 0.75].map(needed).into_iter().fold(0.0, f64::max);
+            (0..4).for_each(|key| self.set(rig, joint, style, key, sign * most));
         }
     }
 }

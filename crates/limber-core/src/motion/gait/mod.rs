@@ -19,6 +19,7 @@ mod pelvis_height;
 mod planar;
 mod rehearsal;
 mod search;
+mod splay;
 mod spline;
 mod status;
 mod steer;

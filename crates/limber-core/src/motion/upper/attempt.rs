@@ -22,6 +22,8 @@ const RESERVE: f64 = 0.06;
 const PRECEDENCE: f64 = 4.0;
 /// Radians. With a larger miss the posture hardly pulls.
 const NEARLY: f64 = 0.02;
+/// The same for collisions, in a pose that is only tried.
+const WARY: f64 = 0.25;
 /// Metres at scale 1: what a plan leaves beyond each clearance, which is more than the guard does, so that
 /// it has nothing to do; and how near a pair is heeded for each radian that a step may take.
 const MARGIN: f64 = 0.0018;
@@ -56,6 +58,8 @@ pub struct Attempt {
     pub met: Roles,
     /// By role, in the measure of its manner.
     misses: [f64; ROLES],
+    /// It has come near enough to its goals for collisions to matter. Finding them is most of a step's cost.
+    is_wary: bool,
     /// No capsules are too near.
     is_clear: bool,
     /// The longest that a joint moved in the last step.
@@ -78,6 +82,7 @@ impl Attempt {
             yielding,
             met: 0,
             misses: [0.0; ROLES],
+            is_wary: false,
             is_clear: true,
             moved: f64::INFINITY,
             held_back_by: None,
@@ -160,13 +165,16 @@ impl Problem<'_> {
             MARGIN * self.scale.min(1.0),
             (0.002 + NOTICE * tempo.longest.min(2.0 * attempt.moved)) * self.scale,
         );
-        let overlap =
-            solver.find_limits(&Berth { margin, notice, braking: None }, self.counts(moving));
+        attempt.is_wary |= tempo.is_followed
+            || each(roles & !attempt.yielding).all(|role| attempt.misses[role] < WARY);
+        let counts = self.counts(if attempt.is_wary { moving } else { 0 });
+        let overlap = solver.find_limits(&Berth { margin, notice, braking: None }, counts);
         let next = solver.solve(0.3 * tempo.longest * self.scale);
 
         let step = next - attempt.positions;
         (attempt.positions, attempt.moved) = (next, step.amax());
-        (attempt.is_clear, attempt.held_back_by) = (overlap <= 0.3 * margin, solver.held_back_by());
+        (attempt.is_clear, attempt.held_back_by) =
+            (attempt.is_wary && overlap <= 0.3 * margin, solver.held_back_by());
         (attempt.met, attempt.force) = (0, solver.force());
         let mut unmet = 0.0;
         for (role, duty) in roster.of(roles) {

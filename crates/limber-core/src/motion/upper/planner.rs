@@ -16,6 +16,8 @@ use std::f64::consts::{PI, TAU};
 /// Solver steps a second, so that the motion is the same at any tick rate.
 const TRACKING_RATE: f64 = 500.0;
 const SEARCH_RATE: f64 = 3000.0;
+/// The most [work](Solver::work) a second for the search, whose steps cost more among collisions.
+const SEARCH_WORK: f64 = 9e5;
 /// The posture draws the plan with a time constant of 0.12 s.
 const TRACKING: Tempo =
     Tempo { pull: 1.0 / (0.12 * TRACKING_RATE), longest: 0.012, is_followed: true, patience: 12 };
@@ -47,6 +49,8 @@ pub struct Planner {
     /// By hand: seconds for which its goal still counts as moving, and its last one.
     restless: [(f64, Option<Iso>); 2],
     round: Round,
+    /// The work that the search has done ahead of its share.
+    debt: f64,
     /// For the plan, and for the search.
     solvers: [Solver; 2],
     period: f64,
@@ -83,6 +87,7 @@ impl Planner {
             pending: None,
             unchanged: 0.0,
             is_converged: false,
+            debt: 0.0,
             restless: [(0.0, None); 2],
             round: Round::new(&idle, 0, false, Phase::Over),
             solvers: [0, 1].map(solver),
@@ -175,8 +180,10 @@ impl Planner {
 
     /// Spends a tick's steps, and returns whether another solution took over.
     fn search(&mut self, problem: &Problem) -> bool {
-        let Self { round, plan, pending, solvers: [_, solver], period, .. } = self;
+        let Self { round, debt, plan, pending, solvers: [_, solver], period, .. } = self;
         round.age += *period;
+        let share = SEARCH_WORK * period.min(1.0 / 3.0);
+        *debt = (*debt - share).max(0.0);
         let moved = distance(problem, &round.began_with.0);
         round.is_hurried &= round.age < DWELL || moved < 0.01;
         if matches!(round.phase, Phase::Over) {
@@ -189,14 +196,15 @@ impl Planner {
             *round = Round::new(problem.request, plan.yielding, false, Phase::NextSeed);
         }
         let (mut budget, mut is_new) = (steps_per_tick(SEARCH_RATE, *period), false);
-        while budget > 0 {
+        while budget > 0 && *debt < share {
             let mut winner = None;
             match &mut round.phase {
                 Phase::Over => break,
                 Phase::NextSeed => round.sow(problem, plan),
                 Phase::Solving { attempt, steps } => {
                     problem.step(solver, attempt, &SEARCHING);
-                    (budget, *steps) = (budget - 1, *steps + 1);
+                    (budget, *steps, *debt) =
+                        (budget - 1, *steps + 1, *debt + solver.work() as f64);
                     let is_decided = attempt.is_decided(problem.request);
                     let is_done = *steps >= SEED_STEPS
                         || (is_decided && attempt.moved < 0.01 * attempt.stride);
@@ -219,8 +227,9 @@ impl Planner {
                         _ => DWELL,
                     };
                     if *better_for > 0.0 {
-                        (0..budget.min(8)).for_each(|_| problem.step(solver, attempt, &SEARCHING));
-                        budget -= budget.min(8);
+                        let steps = budget.min(steps_per_tick(TRACKING_RATE, *period)).min(8);
+                        (0..steps).for_each(|_| problem.step(solver, attempt, &SEARCHING));
+                        (budget, *debt) = (budget - steps, *debt + (steps * solver.work()) as f64);
                     }
                     if !problem.prefers(attempt, plan) {
                         round.phase = Phase::NextSeed;
