@@ -263,9 +263,8 @@ impl Proximity {
                         if let Some(braking) =
                             berth.braking.filter(|_| distance - gap.clearance <= far)
                         {
-                            room -= braking.least(
-                                capsule.distance(&other.transformed(&before.pose)) - clearance,
-                            );
+                            let [own, others] = capsule.nearest(&other.transformed(&before.pose));
+                            room -= braking.least([own - others, point - nearest], clearance);
                         }
                         if room < berth.notice {
                             let normal = a.odometer.pose
@@ -325,12 +324,17 @@ fn heed(contacts: &mut ArrayVec<Contact, MAX_CONTACTS>, contact: Contact) {
 }
 
 impl Braking {
-    /// The least that a gap may be, a tick after it was `before`.
-    fn least(&self, before: f64) -> f64 {
-        match before {
-            ..0.0 => (before + self.recovery).min(0.0),
-            _ if before > self.horizon => 0.0,
-            _ => (before - (2.0 * self.shed * before).sqrt()).max(0.0),
+    /// The least that a gap may be, by what lay between its two axes a tick ago and what does now.
+    fn least(&self, [before, now]: [Vec3; 2], clearance: f64) -> f64 {
+        let gap = before.norm() - clearance;
+        match gap {
+            ..0.0 => (gap + self.recovery).min(0.0),
+            _ if gap > self.horizon => 0.0,
+            _ => {
+                // What passes by at a speed curves away from the gap without braking. Half of that counts.
+                let passing = before.cross(&now).norm_squared() / before.norm_squared().max(1e-12);
+                (gap - (gap * (2.0 * self.shed + passing / clearance.max(0.01))).sqrt()).max(0.0)
+            }
         }
     }
 }

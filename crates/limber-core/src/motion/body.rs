@@ -50,6 +50,8 @@ pub struct Body {
     /// The part of the lean that was asked for that `base_to_odom` includes.
     pub lean: PelvisOffset,
     pub waist: Option<WaistTurn>,
+    /// The legs have spent much of this tick on their next step.
+    pub has_planned: bool,
 }
 
 /// What re-centering has done with the waist of a rig that cannot step round.

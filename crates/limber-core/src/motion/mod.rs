@@ -272,7 +272,13 @@ impl Controller {
         let (look, aim) = (&rig.settings.look, &rig.settings.aim);
         let (lean, legs) = (PelvisOffset::default(), walker.as_ref().map(Walker::abilities));
         let cx = Context {
-            body: Body { base_to_odom: pose.base_to_odom, heading, lean, waist: None },
+            body: Body {
+                base_to_odom: pose.base_to_odom,
+                heading,
+                lean,
+                waist: None,
+                has_planned: false,
+            },
             plan_to_odom: Default::default(),
             steady_positions: pose.positions.clone(),
             pose,

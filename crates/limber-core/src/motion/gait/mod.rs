@@ -239,7 +239,11 @@ impl Walker {
         self.stepper.halt(drive.halts);
         let velocity = drive.velocity.bounded().scaled(1.0 / self.rate);
         let intent = Intent { velocity, face: drive.face, heading: self.heading() };
+        let number = |stepper: &Stepper| stepper.footstep.map(|step| step.number);
+        let (was_planning, last) = (self.stepper.is_planning(), number(&self.stepper));
         self.advance(terrain, &intent, self.period * self.rate * self.legs.governor.pace);
+        let has_planned =
+            was_planning || self.stepper.is_planning() || number(&self.stepper) != last;
 
         let [lean, recoil] = [drive.lean, drive.recoil].map(|offset| PelvisOffset {
             shift: offset.shift.cap_magnitude(MAX_SHIFT * self.geometry.scale),
@@ -260,7 +264,7 @@ impl Walker {
 
         self.write(rig, pose);
         self.report();
-        self.body(&goal.base_to_odom, lean, recoil)
+        Body { has_planned, ..self.body(&goal.base_to_odom, lean, recoil) }
     }
 
     pub fn status(&self) -> &GaitStatus {
@@ -325,6 +329,7 @@ impl Walker {
         Body {
             heading: wrap_angle(self.heading()),
             waist: None,
+            has_planned: false,
             base_to_odom: iso(
                 place - body_to_odom * recoil.shift,
                 Quat::from_scaled_axis(body_to_odom * -recoil.turn) * rotation,

@@ -2,7 +2,9 @@ use super::*;
 
 #[test]
 fn the_aim_of_every_robot_with_an_arm_settles_on_reachable_targets() {
-    let misses = robots().into_iter().filter_map(|rig| {
+    let misses = robots().into_iter().filter_map(|mut rig| {
+        // The poses that the targets come from take no heed of collisions.
+        rig.volume = Default::default();
         let ray = rig.anatomy.aim?;
         Some(Run::new(rig).worst_settled_miss(&[ray], Input::Aim))
     });
@@ -56,7 +58,9 @@ fn the_head_follows_the_aim_until_it_has_a_target_of_its_own_and_then_the_aim_ho
     run.command(Command::AimWeight(0.0));
     run.wait(3.0);
     assert!(run.gaze().error(&look) < 0.1 * DEGREE);
-    assert!((run.position("right_shoulder_pitch") - hanging).abs() < 0.02);
+    run.command(Command::ReleaseLook);
+    run.wait(2.0);
+    assert!((run.position("right_shoulder_pitch") - hanging).abs() < 1e-9);
 }
 
 #[test]

@@ -21,7 +21,7 @@ const STRIDE: f64 = 0.1;
 const MOST_STRIDES: f64 = 64.0;
 /// Radians a second squared: how hard a task that is kept may pull a joint of weight 1.
 const KEEPING: f64 = 3000.0;
-/// Metres and seconds, at scale 1: the deceleration with which a gap closes, from how far off; and the speed
+/// Metres and seconds: the deceleration with which a gap closes. At scale 1: from how far off; and the speed
 /// at which an overlap is left.
 const BRAKING: f64 = 12.0;
 const HORIZON: f64 = 0.12;
@@ -73,7 +73,7 @@ impl Guard {
     ) -> Self {
         let (dofs, scale) = (&roster.tree.dofs, rig.anatomy.scale);
         let mut weights = Values::zeros();
-        let mut braking = BRAKING * scale;
+        let mut braking = BRAKING;
         for (index, dof) in dofs.iter().enumerate() {
             weights[index] = match 1 << index {
                 _ if index >= roster.size || is_lift(rig, dof.joint) => 0.001,

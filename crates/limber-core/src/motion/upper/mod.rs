@@ -164,6 +164,9 @@ impl UpperBody {
 
         let last = self.planner.plan.positions;
         moving |= self.planner.pending.unwrap_or(0);
+        if cx.body.has_planned {
+            self.planner.spare_this_tick();
+        }
         let is_new = self.planner.step(roster, request, &cx.pose.positions, jumped);
         let plan = &self.planner.plan;
         for (role, duty) in roster.of(if is_new { roles } else { 0 }) {

@@ -18,6 +18,8 @@ const TRACKING_RATE: f64 = 500.0;
 const SEARCH_RATE: f64 = 3000.0;
 /// The most [work](Solver::work) a second for the search, whose steps cost more among collisions.
 const SEARCH_WORK: f64 = 9e5;
+/// Seconds. A longer tick gets no more.
+const LONGEST_SHARE: f64 = 0.33;
 /// The posture draws the plan with a time constant of 0.12 s.
 const TRACKING: Tempo =
     Tempo { pull: 1.0 / (0.12 * TRACKING_RATE), longest: 0.012, is_followed: true, patience: 12 };
@@ -130,6 +132,13 @@ impl Planner {
         self.search(&problem)
     }
 
+    /// A short tick has no time left for the search, unless a goal waits for it.
+    pub fn spare_this_tick(&mut self) {
+        if self.pending.is_none() {
+            self.debt = self.debt.max(SEARCH_WORK * (self.period.min(LONGEST_SHARE) + 0.0021));
+        }
+    }
+
     /// The hands whose goals are on the move. They do not strain: at the edge of their reach, the body would
     /// whip to its stops.
     fn restless(&mut self, request: &Request) -> Roles {
@@ -182,7 +191,7 @@ impl Planner {
     fn search(&mut self, problem: &Problem) -> bool {
         let Self { round, debt, plan, pending, solvers: [_, solver], period, .. } = self;
         round.age += *period;
-        let share = SEARCH_WORK * period.min(1.0 / 3.0);
+        let share = SEARCH_WORK * period.min(LONGEST_SHARE);
         *debt = (*debt - share).max(0.0);
         let moved = distance(problem, &round.began_with.0);
         round.is_hurried &= round.age < DWELL || moved < 0.01;

@@ -105,6 +105,11 @@ impl Stepper {
         }
     }
 
+    /// Whether it is seeking or trying a foothold, which is most of the gait's work.
+    pub fn is_planning(&self) -> bool {
+        !matches!(self.planner, Planner::Idle | Planner::Ready(..))
+    }
+
     pub fn footholds(&self) -> [&Foothold; 2] {
         self.feet.each_ref().map(|foot| &foot.foothold)
     }
