@@ -11,7 +11,7 @@ use arrayvec::ArrayVec;
 use itertools::Itertools;
 use std::ops::Range;
 
-/// The most that one solve heeds: those with the least room.
+/// The most that a command heeds: those with the least room. A plan makes do with half as many.
 pub const MAX_CONTACTS: usize = 24;
 
 /// How far apart a pose must keep the capsules. Lengths are metres, beyond each clearance.
@@ -272,6 +272,7 @@ impl Proximity {
                             let point = transform_point(&a.odometer.pose, &point);
                             heed(
                                 contacts,
+                                berth,
                                 Contact { key, sites: [a.site, b.site], point, normal, room },
                             );
                         }
@@ -313,8 +314,8 @@ impl Odometer {
     }
 }
 
-fn heed(contacts: &mut ArrayVec<Contact, MAX_CONTACTS>, contact: Contact) {
-    if contacts.len() < MAX_CONTACTS {
+fn heed(contacts: &mut ArrayVec<Contact, MAX_CONTACTS>, berth: &Berth, contact: Contact) {
+    if contacts.len() < MAX_CONTACTS / if berth.braking.is_some() { 1 } else { 2 } {
         return contacts.push(contact);
     }
     let roomiest = contacts.iter_mut().max_by(|a, b| a.room.total_cmp(&b.room));

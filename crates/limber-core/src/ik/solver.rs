@@ -45,7 +45,11 @@ impl Solver {
     /// With the rig's collisions and actuators as limits. The tree's root is the base.
     pub fn limited_by(mut self, rig: &Rig) -> Self {
         self.proximity = Proximity::new(rig, &mut self.tree);
-        Self { actuators: Actuators::new(rig, &self.tree), ..self }
+        self.actuators = Actuators::new(rig, &self.tree);
+        // So that the first step need not measure every pair.
+        self.place(&self.tree.gather(&rig.rest), &rig.rest, &Iso::identity());
+        self.find_limits(&Berth { margin: 0.0, notice: 0.0, braking: None }, |_| true);
+        self
     }
 
     /// The present pose is the one that the next step's rates are measured from.
@@ -140,7 +144,7 @@ impl Solver {
 
     /// The cost of the step, in distances between capsules or their like.
     pub fn work(&self) -> usize {
-        self.proximity.work + 150 + 20 * self.qp.rows.len()
+        self.proximity.work + 150 + 35 * self.qp.rows.len()
     }
 
     /// How hard the tasks pulled, together.

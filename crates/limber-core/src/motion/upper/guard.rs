@@ -44,6 +44,8 @@ pub struct Guard {
     spring: Spring,
     /// By role, how far the command was from a goal that it kept: a shift and a rotation vector.
     lags: [Option<[Vec3; 2]>; ROLES],
+    /// The [work](Solver::work) of the last tick.
+    pub work: usize,
     /// The pair, and the seconds left to name it for.
     held_back_by: Option<(usize, f64)>,
 }
@@ -105,6 +107,7 @@ impl Guard {
             scale,
             spring: Spring::new(Values::zeros(), period),
             lags: [None; ROLES],
+            work: 0,
             held_back_by: None,
         };
         guard.start_from(positions, odom_to_base);
@@ -157,6 +160,7 @@ impl Guard {
         }
         self.solver.place(&positions, given, &order.odom_to_base);
         let overlap = self.solver.find_limits(&self.berth, |_| true);
+        self.work = 0;
         self.spring.is_parked &= overlap < 1e-5;
         let keeps = order.kept != 0 && (order.is_amiss || (positions - wanted).amax() > SLIGHT);
         let is_forced = !self.spring.is_parked && (overlap > 1e-9 || keeps || pair.is_some());
@@ -275,6 +279,7 @@ impl Guard {
                 miss = miss.max(solver.add(task, duty.dofs, |_| damping).0);
             }
             let (before, next) = (solver.positions, solver.solve(f64::INFINITY));
+            self.work += solver.work();
             solver.place(&next, given, &order.odom_to_base);
             let is_small = (next - before).amax() < 1e-3;
             if is_small && (pass > 0 || miss < 1e-4) {

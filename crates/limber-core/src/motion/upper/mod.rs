@@ -38,6 +38,8 @@ const MUCH: f64 = 3.0;
 /// more than `AFAR` is another way of meeting it, which cannot be reached without letting go.
 const ARRIVED: f64 = 1e-4;
 const AFAR: f64 = 1.2;
+/// After a tick on which the guard did more work than this, the search waits.
+const HEAVY: usize = 2500;
 const GAZE: Roles = 1 << LOOK;
 
 /// What the behaviours ask on one tick.
@@ -164,7 +166,7 @@ impl UpperBody {
 
         let last = self.planner.plan.positions;
         moving |= self.planner.pending.unwrap_or(0);
-        if cx.body.has_planned {
+        if cx.body.has_planned || self.guard.work > HEAVY {
             self.planner.spare_this_tick();
         }
         let is_new = self.planner.step(roster, request, &cx.pose.positions, jumped);

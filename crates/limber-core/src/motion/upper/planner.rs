@@ -17,7 +17,7 @@ use std::f64::consts::{PI, TAU};
 const TRACKING_RATE: f64 = 500.0;
 const SEARCH_RATE: f64 = 3000.0;
 /// The most [work](Solver::work) a second for the search, whose steps cost more among collisions.
-const SEARCH_WORK: f64 = 9e5;
+const SEARCH_WORK: f64 = 1.3e6;
 /// Seconds. A longer tick gets no more.
 const LONGEST_SHARE: f64 = 0.33;
 /// The posture draws the plan with a time constant of 0.12 s.
@@ -205,7 +205,8 @@ impl Planner {
             *round = Round::new(problem.request, plan.yielding, false, Phase::NextSeed);
         }
         let (mut budget, mut is_new) = (steps_per_tick(SEARCH_RATE, *period), false);
-        while budget > 0 && *debt < share {
+        // A step is taken to cost what the last did. One that costs more than a share has a tick to itself.
+        while budget > 0 && (*debt == 0.0 || *debt + solver.work() as f64 <= share) {
             let mut winner = None;
             match &mut round.phase {
                 Phase::Over => break,

@@ -135,12 +135,20 @@ impl<'a> Calibration<'a> {
         let total = self.worth.iter().sum::<f64>().max(1.0);
         self.worth.iter_mut().for_each(|worth| *worth /= total);
         self.rows = full.iter().map(|it| self.row(it.capsules, it.distance)).collect();
+        // Samples miss a rare contact, so capsules that are apart at rest keep all of their clearance where
+        // that costs little.
+        let mut spent = 0.0;
         for index in 0..self.rows.len() {
             let Row { capsules, full, most, ref when_free, .. } = self.rows[index];
-            let is_near = |pose| self.apart(capsules, pose) < full + 0.005 * self.scale;
-            let costs_nothing = when_free.iter().all(|&apart| apart > full);
-            if keeps_full || costs_nothing && self.free.iter().chain(&touching).any(is_near) {
+            let is_near = |pose| self.apart(capsules, pose) < full + 0.02 * self.scale;
+            let lost = when_free.iter().zip(&self.worth).filter(|(apart, _)| **apart <= full);
+            let cost: f64 = lost.map(|(_, worth)| worth).sum();
+            let is_cheap = most > full
+                && cost < AFFORDABLE
+                && (cost == 0.0 || spent + cost < 4.0 * AFFORDABLE);
+            if keeps_full || is_cheap && self.free.iter().chain(&touching).any(is_near) {
                 self.raise(index, full.min(most));
+                spent += cost;
             }
         }
         // The shallowest first: what refuses those mostly refuses the deeper ones too.
