@@ -115,7 +115,7 @@ def test_a_dry_run_of_each_example_prints_goals_and_opens_no_port(tmp_path, exam
     assert done.returncode == 0, done.stderr
     pan = [
         float(goal)
-        for goal in re.findall(r" (?:head_pan_joint|pan) (\S+)", done.stdout)
+        for goal in re.findall(r" (?:waist_pan_joint|pan) (\S+)", done.stdout)
         if goal != "limp"
     ]
     assert pan[0] == pan[-1] == 0 and max(pan) > 0

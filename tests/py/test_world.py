@@ -60,7 +60,7 @@ def test_a_mesh_is_used_if_it_is_there_and_a_box_stands_in_if_not(tmp_path):
     urdf = edited(
         tmp_path,
         ('<box size="0.15 0.24 0.1"/>', '<mesh filename="here &amp; now.obj"/>'),
-        ('<cylinder radius="0.055" length="0.26"/>', '<mesh filename="package://gone/thigh.stl"/>'),
+        ('<cylinder radius="0.055" length="0.34"/>', '<mesh filename="package://gone/thigh.stl"/>'),
     )
     model, warnings = generate(tmp_path / "out", "--robot", urdf)
     assert [uri.text for uri in model.iter("uri")] == [f"file://{tmp_path}/here & now.obj"]

@@ -14,7 +14,7 @@ const BACK: f64 = 0.1;
 /// An arm that is held back is caught once it gains under `PROGRESS` radians a second, over `CAUGHT` seconds.
 const PROGRESS: f64 = 0.3;
 const CAUGHT: f64 = 0.12;
-/// Seconds of each swing, for one wanted pose. After the last it stays where it is caught.
+/// The most seconds of each swing, for one wanted pose. After the last it stays where it is caught.
 const SWINGS: [f64; 2] = [0.3, 0.9];
 
 pub struct Detour {
@@ -94,7 +94,12 @@ impl Detour {
         self.mode = match self.mode {
             Mode::OnTrack if is_held && distance > ASTRAY => astray,
             Mode::OnTrack => Mode::OnTrack,
-            Mode::Swinging { left } if left > period => Mode::Swinging { left: left - period },
+            Mode::Swinging { left }
+                if left > period
+                    && widest(&|dof| wanted[dof] + offsets[dof] - self.open[dof]) > ASTRAY =>
+            {
+                Mode::Swinging { left: left - period }
+            }
             Mode::Swinging { .. } => astray,
             Mode::Astray { .. } if distance < BACK => {
                 self.swings = 0;

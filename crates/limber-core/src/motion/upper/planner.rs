@@ -29,6 +29,8 @@ const SEED_STEPS: usize = 48;
 /// The first seeds of a round also look for a better way to yield. The rest only try to meet a task.
 const YIELDING_SEEDS: usize = 10;
 const MOST_SEEDS: usize = 200;
+/// Seconds. A body that has long been still does not set off again.
+const LONGEST_ROUND: f64 = 2.1;
 /// Seconds for which another solution must stay better: if it is nearer its targets, and if it is only more
 /// comfortable, which the pull to the posture usually sees to. For as long, a new target is hurried.
 const DWELL: f64 = 0.3;
@@ -281,7 +283,9 @@ impl Round {
         } else {
             each(plan.yielding).cycle().nth(spread)
         };
-        let Some(role) = sought.filter(|_| spread <= (8 * free * free).min(MOST_SEEDS)) else {
+        let goes_on = spread <= (8 * free * free).min(MOST_SEEDS)
+            && (spread == 0 || self.age < LONGEST_ROUND);
+        let Some(role) = sought.filter(|_| goes_on) else {
             self.began_with.1 |= plan.yielding;
             return self.phase = Phase::Over;
         };

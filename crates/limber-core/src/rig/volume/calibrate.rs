@@ -159,9 +159,9 @@ impl<'a> Calibration<'a> {
             self.refuse(pose);
         }
         let found = self.touching.len();
-        for trial in 0..if touching.is_empty() { 0 } else { 6 * count } {
+        for trial in 0..if touching.is_empty() { 0 } else { 8 * count } {
             // The more it finds, the longer it goes on.
-            if trial > 3 * count / 2 + 50 * (self.touching.len() - found) {
+            if trial > 5 * count / 2 + 50 * (self.touching.len() - found) {
                 break;
             }
             let drawn = self.path.draw(&self.ranges, &mut self.random);
@@ -274,7 +274,7 @@ impl<'a> Calibration<'a> {
     /// The distance that refuses the pose, and the worth of the free poses that it loses. `None` if
     /// the rest pose is among those.
     fn price(&self, row: &Row, pose: &Pose) -> Option<(f64, f64)> {
-        let needed = self.apart(row.capsules, pose) + 0.2 * self.margin;
+        let needed = self.apart(row.capsules, pose) + 0.5 * self.margin;
         let free = row.when_free.iter().zip(&self.worth);
         let lost = free.filter(|(apart, _)| **apart < needed + SPARE).map(|(_, worth)| worth);
         (needed <= row.most).then(|| (needed, lost.sum()))
