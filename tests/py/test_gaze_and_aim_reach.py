@@ -84,7 +84,5 @@ def test_any_target_is_missed_by_little_more_than_an_upright_body_must(name, kin
     least = space.least_misses(random, targets)
     excess = by_axes(directions, targets - origins) - least
     print(f"{robot.urdf.stem} {kind}: {np.sum(least > 1)} out of reach, {excess.max():.1f}° more")
-    # It gives up a few degrees for a natural pose. That InMoov's arm points backwards, near the
-    # nadir, where a bearing says little.
-    assert np.median(excess) < 1.0
-    assert excess.max() < 10.0 or (robot.urdf.stem, kind) == ("inmoov_turin", "aim")
+    # It gives up some degrees for a natural pose.
+    assert np.median(excess) < 1.0 and excess.max() < 10.0

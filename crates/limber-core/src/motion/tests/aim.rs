@@ -42,8 +42,7 @@ fn a_near_target_is_pushed_out_along_its_own_direction() {
 }
 
 #[test]
-fn the_head_follows_the_aim_until_it_has_a_target_of_its_own_and_then_the_aim_holds_while_the_spine_serves_both()
- {
+fn the_head_follows_the_aim_until_it_has_a_target_of_its_own_and_then_the_spine_serves_both() {
     let mut run = Run::new(Rig::builtin());
     let hanging = run.position("right_shoulder_pitch");
     let (aim, look) = (run.at_bearing(-70.0, 3.0), run.at_bearing(110.0, 3.0));
@@ -58,7 +57,9 @@ fn the_head_follows_the_aim_until_it_has_a_target_of_its_own_and_then_the_aim_ho
     run.command(Command::AimWeight(0.0));
     run.wait(3.0);
     assert!(run.gaze().error(&look) < 0.1 * DEGREE);
-    run.command(Command::ReleaseLook);
+    // The arm is down, and hangs from a chest that leans a little to look.
+    assert!((run.position("right_shoulder_pitch") - hanging).abs() < 0.05);
+    run.tick(&mut [Command::ReleaseLook, Command::ReleaseAim].map(Input::Command));
     run.wait(2.0);
     assert!((run.position("right_shoulder_pitch") - hanging).abs() < 1e-9);
 }

@@ -59,9 +59,9 @@ pub struct Order<'a> {
     pub kept: Roles,
     /// What is wanted does not itself meet all of those.
     pub is_amiss: bool,
-    /// Nothing is to move but by need, so an overlap is left as it is.
+    /// Nothing is to move but by need.
     pub is_stopped: bool,
-    /// The robot is stopped, or easing out of a stop or a measured pose.
+    /// The robot is stopped, or easing out of a stop or a measured pose. An overlap only must not deepen.
     pub is_gentle: bool,
 }
 
@@ -152,7 +152,7 @@ impl Guard {
         let (given, wanted) = (&frame.positions, self.spring.wanted);
         let mut positions = roster.tree.gather(given);
 
-        let recovery = if order.is_stopped { 0.0 } else { RECOVERY * self.scale * self.period };
+        let recovery = if order.is_gentle { 0.0 } else { RECOVERY * self.scale * self.period };
         self.berth.braking.iter_mut().for_each(|braking| braking.recovery = recovery);
         let mut pair = self.sweep(&positions, given, &order.odom_to_base);
         if pair.is_some() {
