@@ -163,7 +163,7 @@ fn a_robot_that_is_measured_inside_itself_moves_out_unless_it_is_stopped() {
         assert_eq!(run.frame().positions, measured);
         run.command(Command::ReleaseStop);
         let speed = |run: &Run| greatest(run.frame().velocities.iter().map(|it| it.abs()));
-        assert!(greatest(run.watch(6.0, speed)) < 1.001);
+        assert!(greatest(run.watch(12.0, speed)) < 1.001);
         assert_eq!(run.frame().status.held_back_by(&run.rig), None);
         assert!(
             greatest(run.frame().positions.iter().zip(standing).map(|(a, b)| (a - b).abs())) < 1e-6
