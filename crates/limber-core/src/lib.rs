@@ -38,8 +38,8 @@ pub use motion::gait::{
     Abilities, ComError, Footstep, GaitMode, GaitStatus, GroundPose, StopReason, Velocity,
 };
 pub use motion::{
-    Command, Controller, Frame, Hit, HitSide, Input, Reactions, Restart, Side, Status, Tracking,
-    sequence,
+    Command, Controller, Frame, Hit, HitSide, Input, Measurement, Reactions, Restart, Side, Status,
+    Tracking, sequence,
 };
 pub use rig::Rig;
 pub use rig::description::{Description, JointDescription};

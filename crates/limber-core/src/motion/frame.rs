@@ -24,6 +24,10 @@ pub struct Frame {
     pub positions: Vec<f64>,
     /// Their rates of change, per second.
     pub velocities: Vec<f64>,
+    /// The torques or forces that the motors are to add to their own feedback. Zero unless the robot balances.
+    pub efforts: Vec<f64>,
+    /// Where the base frame really is, as far as the [measurements](crate::Input::Measured) tell.
+    pub measured_base_to_odom: Option<Iso>,
     /// What lies behind this command.
     pub status: Status,
     /// Those that sequences fired on this tick.
@@ -95,7 +99,12 @@ impl Frame {
     /// The rig at rest at the origin.
     pub fn new(rig: &Rig) -> Self {
         let velocities = vec![0.0; rig.joints.len()];
-        Self { positions: rig.rest.clone(), velocities, ..Self::default() }
+        Self {
+            positions: rig.rest.clone(),
+            efforts: velocities.clone(),
+            velocities,
+            ..Self::default()
+        }
     }
 
     /// For a cloud that was taken at this frame, by a sensor with that pose. With `None` the cloud is a
@@ -113,8 +122,10 @@ impl Frame {
     pub fn copy_from(&mut self, other: &Frame) {
         let mut positions = std::mem::take(&mut self.positions);
         let mut velocities = std::mem::take(&mut self.velocities);
+        let mut efforts = std::mem::take(&mut self.efforts);
+        efforts.copy_from_slice(&other.efforts);
         positions.copy_from_slice(&other.positions);
         velocities.copy_from_slice(&other.velocities);
-        *self = Frame { positions, velocities, ..*other };
+        *self = Frame { positions, velocities, efforts, ..*other };
     }
 }

@@ -20,6 +20,7 @@ mod jumps;
 mod limiter;
 mod look;
 mod mask;
+mod measurement;
 mod pursuit;
 mod recenter;
 pub mod sequence;
@@ -35,6 +36,7 @@ pub use frame::{Frame, Status, Tracking};
 pub use hands::Side;
 pub use hits::{Hit, HitSide, Reactions};
 pub use hold::Hold;
+pub use measurement::Measurement;
 pub use start::Restart;
 
 use crate::error::{Error, ErrorKind, under};
@@ -90,6 +92,9 @@ pub enum Input {
     /// What the IMU and the joints say of a robot that stands free.
     #[serde(rename = "sway")]
     ComError(ComError),
+    /// What the IMU and the joints of a robot that stands free say now. Send one for each tick or so.
+    #[serde(skip)]
+    Measured(Arc<Measurement>),
     /// The ground, from a [`Mapper`](crate::terrain::Mapper).
     #[serde(skip)]
     Terrain(Arc<Terrain>),
@@ -150,6 +155,7 @@ impl Input {
         matches!(
             self,
             Self::Restart(_)
+                | Self::Measured(_)
                 | Self::StartFrom(_)
                 | Self::Terrain(_)
                 | Self::Reactions(_)
@@ -174,6 +180,7 @@ impl Input {
             Self::ComError(ComError { offset, velocity, tilt }) => {
                 offset.iter().chain(velocity).chain([tilt]).all(|number| number.abs() < 1e3)
             }
+            Self::Measured(measurement) => measurement.is_valid(),
             Self::Impact { source, strength } => {
                 finite(source.as_slice()) && (0.0..f64::INFINITY).contains(strength)
             }
@@ -375,6 +382,7 @@ impl Controller {
             Input::Restart(restart) => self.restart(restart),
             Input::StartFrom(measured) => self.start_from(measured),
             Input::Correction(origin) => self.correct(*origin),
+            Input::Measured(_) => self.hear_imu(),
             Input::ComError(com_error) => {
                 self.walker.iter_mut().for_each(|walker| walker.sense(*com_error));
                 self.hear_imu();

@@ -78,6 +78,7 @@ fn assemble(description: &Description, options: &RigOptions, meshes: Meshes) -> 
         description: description.clone(),
         links,
         joints,
+        motors: Vec::new(),
         root: ids[description.root()],
         anatomy: builder.anatomy(meshes)?,
         volume: Default::default(),
@@ -101,9 +102,10 @@ fn assemble(description: &Description, options: &RigOptions, meshes: Meshes) -> 
     rig.rest = rest;
     mechanism::connect(&mut rig)?;
     // The gait refuses masses that cannot be believed, and says why.
-    if let Some(Ok(masses)) = rig.settings.gait.balance.then(|| Masses::of(&rig)) {
-        masses.limit_accelerations(&mut rig);
-    }
+    let balances = rig.settings.gait.balance && rig.anatomy.legs.is_some();
+    let masses = balances.then(|| Masses::of(&rig).ok()).flatten();
+    masses.iter().for_each(|masses| masses.limit_accelerations(&mut rig));
+    rig.motors = super::motors::choose(&rig, &options.motors, masses.as_ref())?;
     let mut check =
         Check { rig: &rig, options, guesses: builder.detector.guesses, faults: Vec::new() };
     if let Some((gaze, doubt)) = rig.anatomy.gaze.zip(builder.face_doubt) {

@@ -1,7 +1,7 @@
 //! The links' masses and inertias, where they can be believed, and what follows from them.
 
 use super::description::Inertial;
-use super::{LinkId, Rig};
+use super::{JointId, LinkId, Rig};
 use crate::error::{Error, ErrorKind};
 use crate::math::{Iso, Vec3, transform_point};
 use nalgebra::Matrix3;
@@ -89,22 +89,25 @@ impl Masses {
         let hips: Vec<_> = rig.anatomy.legs.iter().flatten().map(|leg| leg.joints[0]).collect();
         // What the feet can take, which a strong waist could still exceed.
         let most = FOOT_LEVER * rig.anatomy.scale * self.total * GRAVITY;
-        let efforts: Vec<_> = rig.description.moving_joints().map(|joint| joint.effort).collect();
+        let efforts: Vec<_> = super::motors::efforts(&rig.description, rig.joints.len()).collect();
         for (id, effort) in efforts.into_iter().enumerate() {
             let link = rig.joints[id].link;
-            // About the joint's origin, and so no less than about its axis, however the limb is held.
-            let moment = |body: &LinkMass| {
-                let lever = body.place(&links) - links[link].translation.vector;
-                body.mass * lever.norm_squared() + 0.5 * body.inertia.trace()
-            };
-            let carried = self.bodies.iter().filter(|body| rig.hangs_from(body.link, link));
-            let effort = effort.filter(|&effort| effort > 0.0).unwrap_or(f64::INFINITY);
-            let allowed = (EFFORT_SHARE * effort).min(most) / carried.map(moment).sum::<f64>();
+            let allowed = (EFFORT_SHARE * effort).min(most) / self.carried_inertia(rig, &links, id);
             if !hips.iter().any(|&hip| rig.hangs_from(link, rig.joints[hip].link)) {
                 let acceleration = &mut rig.joints[id].limits.acceleration;
                 *acceleration = acceleration.min(allowed.max(LEAST_ACCELERATION));
             }
         }
+    }
+
+    /// About a joint's origin, and so no less than about its axis, however the limb is held.
+    pub(super) fn carried_inertia(&self, rig: &Rig, links: &[Iso], joint: JointId) -> f64 {
+        let link = rig.joints[joint].link;
+        let moment = |body: &LinkMass| {
+            let lever = body.place(links) - links[link].translation.vector;
+            body.mass * lever.norm_squared() + 0.5 * body.inertia.trace()
+        };
+        self.bodies.iter().filter(|body| rig.hangs_from(body.link, link)).map(moment).sum()
     }
 
     /// The centre of mass, given every link's pose.

@@ -12,6 +12,7 @@ mod masses;
 #[doc(hidden)]
 pub mod mechanism;
 mod model;
+mod motors;
 pub mod options;
 #[doc(hidden)]
 pub mod remedy;
@@ -35,6 +36,7 @@ pub use {
 
 pub(crate) use knee::Fold;
 pub use model::*;
+pub use motors::Motor;
 
 /// Something that the files did not settle.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]

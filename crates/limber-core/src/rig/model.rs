@@ -4,7 +4,7 @@ use super::description::Description;
 use super::mechanism::Mechanism;
 use super::settings::Settings;
 use super::volume::Volume;
-use super::{Anatomy, Guess};
+use super::{Anatomy, Guess, Motor};
 use crate::math::{Iso, Vec3, rotation_about};
 
 /// Index into [`Rig::links`] and into any slice of link poses.
@@ -28,6 +28,8 @@ pub struct Rig {
     pub links: Vec<Link>,
     /// Every moving joint, mimics and actuators included, in the order of `joint_commands`.
     pub joints: Vec<Joint>,
+    /// One for each joint of a rig that balances; otherwise none.
+    pub motors: Vec<Motor>,
     /// The URDF's root link, whose pose is published.
     pub root: LinkId,
     #[doc(hidden)]

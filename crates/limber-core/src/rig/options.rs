@@ -48,6 +48,8 @@ pub struct RigOptions {
     pub hits: HitSettings,
     pub idle: IdleSettings,
     pub gait: GaitSettings,
+    /// By joint.
+    pub motors: BTreeMap<String, MotorSettings>,
     pub terrain: TerrainSettings,
     #[serde(deserialize_with = "located_actuators")]
     pub actuators: Vec<ActuatorSettings>,
@@ -79,6 +81,7 @@ impl RigOptions {
             hits,
             idle,
             gait,
+            motors: self.motors.clone(),
             terrain,
             collisions,
             obstacles,

@@ -3,6 +3,7 @@
 mod actuators;
 mod collisions;
 mod gait;
+mod motors;
 mod servos;
 mod terrain;
 mod upper;
@@ -10,6 +11,7 @@ mod upper;
 pub use actuators::*;
 pub use collisions::*;
 pub use gait::*;
+pub use motors::*;
 pub use servos::*;
 pub use terrain::*;
 pub use upper::*;
@@ -23,6 +25,8 @@ pub struct Settings {
     pub hits: HitSettings,
     pub idle: IdleSettings,
     pub gait: GaitSettings,
+    #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    pub motors: std::collections::BTreeMap<String, MotorSettings>,
     pub terrain: TerrainSettings,
     pub collisions: CollisionSettings,
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
