@@ -34,7 +34,7 @@ def pushes(name: str, folder: Path, speeds: list[float], bearing: float) -> None
 
 def stairs(name: str, folder: Path, rise: float) -> None:
     """It knows them only from its own camera."""
-    with FreeRobot(folder, name, "--steps", STEPS, "--rise", rise) as world:
+    with FreeRobot(folder, name, f"--steps {STEPS} --rise {rise}") as world:
 
         def is_up() -> bool:
             return bool(world.soles()[:, 0, 2, 3].min() > (STEPS - 0.1) * rise)

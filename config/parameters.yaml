@@ -16,6 +16,7 @@
     publish_links: false         # do robot_state_publisher's work too
     publish_tf: true             # false where something else owns odom; its estimate is then used
     start_from: auto             # auto, measured or rest: whether to wait for joint_states
+    start_time: 0.0              # no commands until the clock reads this many seconds
     controllers: ""              # a ros2_control controllers file to drive
     controller_names: ""         # only these of its controllers
     publish_trajectory: false    # all joints and the boom, on joint_trajectory

@@ -17,10 +17,11 @@
   <let name="written"
        value="$(command '&quot;$(exec-in-pkg limber limber)&quot; gazebo --robot &quot;$(var robot)&quot; --out &quot;$(var folder)&quot; $(var options)' warn)"/>
 
+  <!-- Where cores are short, Gazebo gives way: time then slows, and the commands are not late. -->
   <executable if="$(var gui)" cmd="gz sim -r $(var folder)/world.sdf" name="gazebo"
-              output="screen" on_exit="shutdown"/>
+              launch-prefix="nice" output="screen" on_exit="shutdown"/>
   <executable unless="$(var gui)" cmd="gz sim -r -s --headless-rendering $(var folder)/world.sdf"
-              name="gazebo" output="screen" on_exit="shutdown"/>
+              name="gazebo" launch-prefix="nice" output="screen" on_exit="shutdown"/>
 
   <node if="$(equals $(var bridge) ros_gz_bridge)" pkg="ros_gz_bridge" exec="parameter_bridge"
         output="screen" on_exit="shutdown">

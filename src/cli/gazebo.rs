@@ -6,7 +6,6 @@ use crate::output::{Kind, Leave, Output};
 use limber_io::RigSource;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -19,9 +18,12 @@ pub struct Args {
     /// The folder to write
     #[arg(long, value_name = "FOLDER", default_value = "limber-gazebo")]
     out: PathBuf,
-    /// Of the node's ticks, and of Gazebo's steps
+    /// Of the node's ticks, and of Gazebo's steps, which with --free last at most 1 ms
     #[arg(long, value_name = "HZ", default_value_t = 500.0, value_parser = within(50.0..=10_000.0))]
     rate: f64,
+    /// How fast the simulated time may run [default: 1; with --free, 0.5]
+    #[arg(long, value_name = "FACTOR", value_parser = within(0.01..=100.0))]
+    real_time_factor: Option<f64>,
     /// The stairs' risers; 0 for level ground
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(..=50))]
     steps: u32,
@@ -34,7 +36,7 @@ pub struct Args {
     /// Put the depth camera on this link, looking along its x axis [default: on the chest]
     #[arg(long, value_name = "LINK")]
     camera: Option<String>,
-    /// Stand the robot on its own feet, with no boom, and have it keep its balance
+    /// Stand the robot on its own feet, on PD motors with no boom, and have it keep its balance
     #[arg(long)]
     free: bool,
     /// Leave out the target, the goal and the ball, to send the node your own
@@ -79,15 +81,16 @@ pub fn run(args: Args) -> Outcome {
         return bridge(args);
     }
     let source = RigSource::open(&args.robot)?;
-    let mut rig = source.build()?;
+    let source = if args.free { source.balanced() } else { source };
+    let rig = source.build()?;
     if args.free && rig.anatomy.legs.is_none() {
         return Err(format!("--free: {} has no legs to stand on; leave it out", rig.name).into());
     }
-    Arc::make_mut(&mut rig.rig).settings.gait.balance |= args.free;
     let folder = std::path::absolute(&args.out)?;
     let options = Options {
         folder: &folder,
         rate: args.rate,
+        real_time_factor: args.real_time_factor,
         stairs: Stairs::new(args.steps, args.rise, args.tread, rig.anatomy.scale),
         camera: args.camera.as_deref(),
         bare: args.bare,

@@ -8,7 +8,7 @@ use crate::replay::{Stream, remap};
 use crate::wire::{self, PointCloud2};
 use itertools::Itertools;
 use limber_core::rig::remedy;
-use limber_core::rig::report::{JointReport, RayReport, Report};
+use limber_core::rig::report::{JointReport, MotorReport, RayReport, Report};
 use limber_core::{Abilities, Controller};
 use limber_io::{RigSource, cloud_file};
 use serde_json::{Value, json};
@@ -176,7 +176,8 @@ fn robot(args: &Args) -> Outcome<Findings> {
     let abilities = controller.abilities();
     let walking = abilities.as_ref().map(walking).unwrap_or_default();
     let shapes = super::shapes::describe(&rig, &controller.frame().base_to_odom);
-    let text = parts(&report) + &walking + &shapes + &limits(&report.joints) + &doubts(&report);
+    let joints = limits(&report.joints) + &motors(&report.joints);
+    let text = parts(&report) + &walking + &shapes + &joints + &doubts(&report);
     let mut json = serde_json::to_value(&report)?;
     json["walking"] = json!(abilities);
     Ok((text, json))
@@ -256,8 +257,12 @@ fn parts(report: &Report) -> String {
     text
 }
 
+fn name_width(joints: &[JointReport]) -> usize {
+    joints.iter().map(|joint| joint.name.chars().count()).fold(5, usize::max)
+}
+
 fn limits(joints: &[JointReport]) -> String {
-    let width = joints.iter().map(|joint| joint.name.chars().count()).fold(5, usize::max);
+    let width = name_width(joints);
     let mut text =
         format!("\n{:width$}    lower    upper     rest  velocity  acceleration\n", "joint");
     for joint in joints {
@@ -277,6 +282,21 @@ fn limits(joints: &[JointReport]) -> String {
         text += if joint.guessed { "  guessed\n" } else { "\n" };
     }
     text
+}
+
+/// Empty unless the robot balances.
+fn motors(joints: &[JointReport]) -> String {
+    let width = name_width(joints);
+    let row = |JointReport { name, motor, .. }: &JointReport| {
+        let MotorReport { stiffness, damping, effort, proposed } = motor.as_ref()?;
+        let effort = effort.map_or("none".into(), |effort| format!("{effort:.1}"));
+        let mark = if *proposed { "  proposed" } else { "" };
+        Some(format!("{name:width$} {stiffness:10.2} {damping:8.3} {effort:>8}{mark}\n"))
+    };
+    match joints.iter().filter_map(row).collect::<String>() {
+        rows if rows.is_empty() => rows,
+        rows => format!("\n{:width$}  stiffness  damping   effort\n{rows}", "motor"),
+    }
 }
 
 fn doubts(report: &Report) -> String {

@@ -1,7 +1,7 @@
 //! A URDF's links as Gazebo needs them: each with a possible mass, and with shapes that exist.
 
 use super::sdf::{self, Element};
-use super::{Plan, scene, topics};
+use super::{Plan, motors, scene, topics};
 use limber_core::math::{Iso, Quat, Vec3, iso};
 use limber_core::rig::description::{Geometry, Inertial, LinkDescription, Shape};
 use limber_io::mesh::MeshFinder;
@@ -41,18 +41,20 @@ impl Repairs {
 }
 
 /// The link's `<inertial>`, shapes and contact sensor.
-pub fn contents(plan: &Plan, link: &LinkDescription, repairs: &mut Repairs) -> Vec<Element> {
-    let scale = plan.rig.anatomy.scale;
+pub fn contents(plan: &Plan, id: usize, repairs: &mut Repairs) -> Vec<Element> {
+    let (link, scale) = (&plan.urdf.links[id], plan.rig.anatomy.scale);
     let mass = link.inertial.as_ref().filter(|inertial| inertial.mass > 0.0);
     let possible = mass.filter(|inertial| is_possible(&inertial.inertia));
     if mass.is_some() && possible.is_none() {
         repairs.inertias.insert(link.name.clone());
     }
-    let inertial = possible.map(as_written).unwrap_or_else(|| {
+    let mut inertial = possible.cloned().unwrap_or_else(|| {
         let kilograms = mass.map_or(LIGHT * scale.powi(3), |inertial| inertial.mass);
         let center = mass.map_or(Vec3::zeros(), |mass| mass.center_to_link.translation.vector);
-        sdf::round_inertial(kilograms, kilograms * (GYRATION * scale).powi(2)).at(center)
+        let inertia = Matrix3::identity() * kilograms * (GYRATION * scale).powi(2);
+        Inertial { center_to_link: center.into(), mass: kilograms, inertia }
     });
+    motors::add_rotors(plan, id, &mut inertial);
 
     let mut usable = |written: &[Shape]| {
         let shapes: Vec<_> = written.iter().filter_map(|s| found(s, &plan.meshes)).collect();
@@ -67,8 +69,10 @@ pub fn contents(plan: &Plan, link: &LinkDescription, repairs: &mut Repairs) -> V
     let (mut solids, lost_solid) = usable(&link.collisions);
     let colour = link.visuals.iter().find_map(|shape| shape.colour);
     let sole = sole(plan, link, colour);
-    if solids.is_empty() {
-        solids.extend(sole.clone());
+    // A stair's edge passes between small spheres, which only a boom makes up for.
+    let is_stud = |shape: &Shape| plan.is_free && matches!(shape.geometry, Geometry::Sphere { .. });
+    if let Some(plate) = sole.clone().filter(|_| solids.iter().all(is_stud)) {
+        solids = vec![plate];
     }
     let stand_in =
         sole.unwrap_or_else(|| Shape { colour, ..equivalent_box(link, possible, scale) });
@@ -82,7 +86,7 @@ pub fn contents(plan: &Plan, link: &LinkDescription, repairs: &mut Repairs) -> V
     let solids: Vec<_> = solids.iter().map(|shape| (shape, u16::MAX)).chain(guessed).collect();
 
     let name = |index| format!("collision_{index}");
-    let mut contents = vec![inertial];
+    let mut contents = vec![as_written(&inertial)];
     contents.extend(visuals.iter().zip(0..).map(|(s, at)| sdf::visual(format!("visual_{at}"), s)));
     contents.extend(solids.iter().enumerate().map(|(at, &(shape, mask))| {
         // Gazebo multiplies both sides' restitution, so this leaves it to what the robot meets.
@@ -90,7 +94,9 @@ pub fn contents(plan: &Plan, link: &LinkDescription, repairs: &mut Repairs) -> V
             .set("surface/bounce/restitution_coefficient", 1)
             .set("surface/contact/collide_bitmask", mask)
     }));
-    contents.extend((!solids.is_empty()).then(|| contact_sensor((0..solids.len()).map(name))));
+    // One that stands free feels a blow through its IMU, and has no time to spare for these.
+    let is_sensed = !solids.is_empty() && !plan.is_free;
+    contents.extend(is_sensed.then(|| contact_sensor((0..solids.len()).map(name))));
     contents
 }
 

@@ -3,8 +3,10 @@
 #[cfg(feature = "gazebo")]
 pub mod bridge;
 mod camera;
+mod imu;
 mod links;
 mod model;
+mod motors;
 mod props;
 mod scene;
 mod sdf;
@@ -25,6 +27,11 @@ use std::path::Path;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+/// The longest step of physics under a robot that stands free, in nanoseconds.
+const MOTOR_STEP: i64 = SECOND / 1000;
+/// The default for such a robot. A late command makes it fall, so the computer is left time to spare.
+const FREE_REAL_TIME_FACTOR: f64 = 0.5;
+
 const NOTICE: &str = "Written by limber gazebo.";
 pub const WORLD_FILE: &str = "world.sdf";
 pub const BRIDGE_FILE: &str = "bridge.yaml";
@@ -37,8 +44,9 @@ const URDF_FILE: &str = "robot.urdf";
 pub struct Options<'a> {
     /// Where the files will be, as an absolute path.
     pub folder: &'a Path,
-    /// Of the node's ticks, and of Gazebo's steps.
+    /// Of the node's ticks.
     pub rate: f64,
+    pub real_time_factor: Option<f64>,
     pub stairs: Stairs,
     /// The link that carries the depth camera, in place of a new one.
     pub camera: Option<&'a str>,
@@ -61,12 +69,16 @@ struct Plan<'a> {
     /// What Gazebo calls each of `urdf`'s links.
     link_names: Vec<String>,
     meshes: MeshFinder,
-    /// Seconds.
-    period: f64,
+    /// Of the node's ticks.
+    rate: f64,
+    /// Of physics, in seconds. A whole number of them make a tick.
+    step: f64,
+    real_time_factor: f64,
     /// Whether a joint is only as strong as the URDF says. Gazebo's controller has no damping, so
     /// it rings once it has run out of effort.
     effort_limits: bool,
-    /// The root link and the base frame, where the node has them in its first stance.
+    /// The joints, the root link and the base frame, where the node has them in its first stance.
+    stance: &'a [f64],
     standing: Iso,
     base_to_world: Iso,
     /// Where Gazebo puts the root link, with every joint at zero.
@@ -95,16 +107,25 @@ pub fn generate(source: &RigSource, rig: &Robot, options: &Options) -> Result<Wo
         urdf.attach(parent.unwrap_or(urdf.root()), &written.links[joint.child].name, joint.clone());
     }
     let is_free = walks && rig.settings.gait.balance;
+    let steps = if is_free { (period + MOTOR_STEP - 1) / MOTOR_STEP } else { 1 };
+    let usual_factor = if is_free { FREE_REAL_TIME_FACTOR } else { 1.0 };
     let plan = Plan {
         rig,
         link_names: model::link_names(&urdf)?,
         urdf,
         meshes: source.meshes(),
-        period: in_seconds(period),
+        rate: options.rate,
+        step: in_seconds(period / steps),
+        real_time_factor: options.real_time_factor.unwrap_or(usual_factor),
         effort_limits: options.effort_limits || is_free,
+        stance: &controller.frame().positions,
         standing,
         base_to_world: controller.frame().base_to_odom,
-        root_to_world: if walks { support::boom_origin(rig, &standing) } else { standing },
+        root_to_world: match (walks, is_free) {
+            (true, true) => support::hoisted(rig, &standing),
+            (true, false) => support::boom_origin(rig, &standing),
+            (false, _) => standing,
+        },
         camera,
         stairs: walks.then_some(options.stairs),
         is_free,
@@ -119,11 +140,17 @@ pub fn generate(source: &RigSource, rig: &Robot, options: &Options) -> Result<Wo
     let model = model::model(&plan, support, &mut repairs);
     let mut world = scene::world(&plan, &options.folder.join(MODEL_FILE));
     use topics::*;
-    let mut topics = vec![CLOCK, ACTUATORS, JOINT_STATES, CONTACTS, TRUE_POSES];
+    let commands = if is_free { TRAJECTORY } else { ACTUATORS };
+    let mut topics = vec![CLOCK, commands, JOINT_STATES, TRUE_POSES];
+    if !is_free || !options.bare {
+        world = world.with(Element::system("Contact"));
+        topics.push(CONTACTS);
+    }
     topics.extend(mounted.then_some(TERRAIN));
     if plan.is_free {
         // With no boom it has an IMU, and can be pushed.
         world = world.with_all(["Imu", "ApplyLinkWrench"].map(Element::system));
+        world = world.with(support::gantry(&plan));
         topics.push(IMU);
     }
     let mut ball = None;
@@ -161,10 +188,14 @@ fn parameters(plan: &Plan, options: &Options) -> String {
         format!("robot: {robot}"),
         format!("rate: {}", options.rate),
         "use_sim_time: true".into(),
-        "start_from: measured".into(),
-        "publish_actuators: true".into(),
         "terrain_reliable: true".into(),
     ];
+    if plan.is_free {
+        lines.extend(["start_from: rest", "publish_trajectory: true"].map(String::from));
+        lines.push(format!("start_time: {}", support::LOWERING));
+    } else {
+        lines.extend(["start_from: measured", "publish_actuators: true"].map(String::from));
+    }
     if plan.stairs.is_some() && !plan.is_free {
         // ROS refuses a list that mixes integers with other numbers.
         lines.push(format!("boom_origin: [{x:.9}, {y:.9}, {z:.9}, {yaw:.9}]"));

@@ -2,7 +2,7 @@
 
 use super::links::{self, Repairs};
 use super::sdf::{self, Element};
-use super::{Plan, camera, topics};
+use super::{Plan, camera, imu, motors, topics};
 use limber_core::math::Iso;
 use limber_core::rig::description::{Description, JointDescription};
 use limber_core::rig::{BASE, JointKind, Limits};
@@ -72,9 +72,11 @@ pub fn model(plan: &Plan, support: Support, repairs: &mut Repairs) -> Element {
         let camera = plan.camera.filter(|&camera| camera == link.name);
         let element = Element::named("link", &link_names[id])
             .pose(&links_to_root[id])
-            .with_all(links::contents(plan, link, repairs))
+            .with_all(links::contents(plan, id, repairs))
             .with_all(camera.map(|camera| camera::sensor(rig, camera)))
-            .with_all((plan.is_free && link.name == *pelvis).then(|| imu(pelvis)));
+            .with_all(
+                (plan.is_free && link.name == *pelvis).then(|| imu::sensor(pelvis, plan.rate)),
+            );
         model = model.with_all(joint.map(|joint| urdf_joint(plan, joint))).with(element);
     }
 
@@ -84,18 +86,15 @@ pub fn model(plan: &Plan, support: Support, repairs: &mut Repairs) -> Element {
     let names = drives.iter().map(|drive| Element::new("joint_name").text(drive.joint));
     let states = Element::system("JointStatePublisher")
         .set("topic", topics::JOINT_STATES.gazebo)
+        // Gazebo 8.10 does not know this, and publishes on every step.
+        .set("update_rate", plan.rate)
         .with_all(names);
     let poses = pose_publisher(POSE_RATE, true);
-    let controllers = drives.iter().enumerate().map(controller);
+    let controllers = match plan.is_free {
+        true => vec![motors::controller(plan)],
+        false => drives.iter().enumerate().map(controller).collect(),
+    };
     model.with_all(support.elements).with_all(controllers).with(states).with(poses)
-}
-
-fn imu(link: &str) -> Element {
-    Element::named("sensor", "imu")
-        .attribute("type", "imu")
-        .set("topic", topics::IMU.gazebo)
-        .set("gz_frame_id", link)
-        .set("imu/orientation_reference_frame/localization", "ENU")
 }
 
 /// Publishes a model's pose on `/model/NAME/pose`: a Pose, or with its links' a Pose_V.

@@ -112,7 +112,7 @@ fn throw(plan: &Plan, start: Vec3) -> Element {
     let scale = plan.rig.anatomy.scale;
     let flight = BALL_FLIGHT * scale.sqrt();
     let [y, z] = [-start.y / flight, GRAVITY * flight / 2.0]
-        .map(|speed| speed * BALL_MASS * scale / plan.period);
+        .map(|speed| speed * BALL_MASS * scale / plan.step);
     let output = Element::new("output")
         .attribute("type", "gz.msgs.EntityWrench")
         .attribute("topic", format!("/world/{WORLD}/wrench"))

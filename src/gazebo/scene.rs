@@ -79,9 +79,9 @@ pub fn fixture(name: &str, shapes: impl IntoIterator<Item = Shape>) -> Element {
 pub fn world(plan: &Plan, model_file: &Path) -> Element {
     let physics = Element::named("physics", "limber")
         .attribute("type", "dart")
-        .set("max_step_size", plan.period)
-        .set("real_time_factor", 1);
-    let systems = ["Physics", "UserCommands", "SceneBroadcaster", "Contact"];
+        .set("max_step_size", plan.step)
+        .set("real_time_factor", plan.real_time_factor);
+    let systems = ["Physics", "UserCommands", "SceneBroadcaster"];
     let sun = Element::named("light", "sun")
         .attribute("type", "directional")
         .set("direction", "0.35 0.5 -0.8")

@@ -1,8 +1,9 @@
-//! What holds a robot up: a boom of six joints under a walker, a fixed joint under any other.
+//! What holds a robot up: a boom of six joints under a walker, a gantry until one that stands free is
+//! commanded, and a fixed joint under any other.
 
-use super::Plan;
 use super::model::{self, Drive, Support};
 use super::sdf::{self, Element};
+use super::{Plan, topics};
 use crate::pipeline::{BOOM_JOINTS, check_boom};
 use limber_core::Rig;
 use limber_core::math::{Iso, Vec3, iso, yaw_rotation};
@@ -11,6 +12,12 @@ const ANCHOR: &str = "limber_anchor";
 /// The boom's strength, as the acceleration that it can give the whole robot, in m/s². It is finite
 /// so that the boom yields where a foot would have to go through the ground.
 const STRENGTH: f64 = 200.0;
+
+/// Seconds from the start to the node's first command. The gantry is down in half of that.
+pub const LOWERING: f64 = 1.0;
+/// Metres between the floor and a human-sized robot's straight legs, as the gantry starts.
+const HOIST: f64 = 0.1;
+const RELEASE: &str = "/model/gantry/release";
 
 /// Where a walker's root link is with the boom at zero: level, and as high as puts the lower sole on
 /// the floor when the robot's own joints are at zero too. `standing` is that link in the stance.
@@ -66,6 +73,39 @@ pub fn boom(plan: &Plan) -> Result<Support<'static>, String> {
     let drives = BOOM_JOINTS.into_iter().zip([0.0, 0.0, 0.0, 0.0, pitch, roll]);
     let drives = drives.map(|(joint, initial_position)| Drive { joint, initial_position });
     Ok(Support { elements, drives: drives.collect() })
+}
+
+/// Where the gantry has the root link at first.
+pub fn hoisted(rig: &Rig, standing: &Iso) -> Iso {
+    let mut root_to_world = *standing;
+    root_to_world.translation.z =
+        boom_origin(rig, standing).translation.z + HOIST * rig.anatomy.scale;
+    root_to_world
+}
+
+/// Gazebo starts every joint at zero. So the robot takes its stance in the air, is lowered on to its
+/// soles, and is let go at the first command.
+pub fn gantry(plan: &Plan) -> Element {
+    let drop = plan.standing.translation.z - plan.root_to_world.translation.z;
+    let slide = model::joint("slide", "prismatic", "world", "hook").set("axis/xyz", "0 0 1");
+    let winch = Element::system("JointPositionController")
+        .set("joint_name", "slide")
+        .set("use_velocity_commands", true)
+        .set("cmd_max", sdf::numbers([&(2.0 * drop.abs() / LOWERING)]))
+        .set("initial_position", sdf::numbers([&drop]));
+    let grip = Element::system("DetachableJoint")
+        .set("parent_link", "hook")
+        .set("child_model", model::NAME)
+        .set("child_link", &plan.link_names[plan.urdf.root()])
+        .set("detach_topic", RELEASE);
+    let end =
+        |tag, kind, topic| Element::new(tag).attribute("type", kind).attribute("topic", topic);
+    let release = Element::system("TriggeredPublisher")
+        .with(end("input", "gz.msgs.JointTrajectory", topics::TRAJECTORY.gazebo))
+        .with(end("output", "gz.msgs.Empty", RELEASE));
+    let hook = Element::named("link", "hook").with(sdf::round_inertial(1.0, 1.0));
+    let gantry = Element::named("model", "gantry").at(plan.root_to_world.translation.vector);
+    gantry.with_all([hook, slide, winch, grip, release])
 }
 
 pub fn pedestal(plan: &Plan) -> Support<'static> {

@@ -13,6 +13,7 @@ pub enum Kind {
     JointState,
     Pose,
     Poses,
+    Trajectory,
 }
 
 impl Kind {
@@ -29,11 +30,16 @@ impl Kind {
             Self::JointState => ["sensor_msgs/msg/JointState", "gz.msgs.Model"],
             Self::Pose => ["geometry_msgs/msg/PoseStamped", "gz.msgs.Pose"],
             Self::Poses => ["tf2_msgs/msg/TFMessage", "gz.msgs.Pose_V"],
+            Self::Trajectory => ["trajectory_msgs/msg/JointTrajectory", "gz.msgs.JointTrajectory"],
         }
     }
 
+    pub fn is_command(self) -> bool {
+        matches!(self, Self::Actuators | Self::Trajectory)
+    }
+
     pub fn direction(self) -> &'static str {
-        if self == Self::Actuators { "ROS_TO_GZ" } else { "GZ_TO_ROS" }
+        if self.is_command() { "ROS_TO_GZ" } else { "GZ_TO_ROS" }
     }
 }
 
@@ -51,6 +57,8 @@ const fn topic(ros: &'static str, gazebo: &'static str, kind: Kind) -> Topic {
 
 pub const CLOCK: Topic = topic("/clock", "/world/odom/clock", Kind::Clock);
 pub const ACTUATORS: Topic = topic("actuators", "/model/robot/actuators", Kind::Actuators);
+pub const TRAJECTORY: Topic =
+    topic("joint_trajectory", "/model/robot/joint_trajectory", Kind::Trajectory);
 pub const JOINT_STATES: Topic = topic("joint_states", "/model/robot/joints", Kind::JointState);
 pub const CONTACTS: Topic = topic("contacts", "/model/robot/contacts", Kind::Contacts);
 pub const IMU: Topic = topic("imu", "/model/robot/imu", Kind::Imu);

@@ -15,7 +15,9 @@ pub const AHEAD: i64 = SECOND / 20;
 #[derive(Debug, Clone, Default)]
 pub struct Posture {
     pub stamp: i64,
+    /// As measured where that is known, or else as commanded.
     pub base_to_odom: Iso,
+    pub is_base_measured: bool,
     pub positions: Vec<f64>,
     /// The ground between the feet.
     pub ground: Vec3,
@@ -32,13 +34,11 @@ pub struct History {
     postures: VecDeque<Posture>,
     /// The stamp of the first tick; `None` while there is only the starting pose.
     began: Option<i64>,
-    /// The shortest time between two ticks; `None` before the second.
-    pub period: Option<i64>,
 }
 
 impl History {
     pub fn new(start: &Frame) -> Self {
-        let mut history = Self { postures: VecDeque::new(), began: None, period: None };
+        let mut history = Self { postures: VecDeque::new(), began: None };
         history.record(start);
         Self { began: None, ..history }
     }
@@ -49,15 +49,14 @@ impl History {
         if jumped || self.began.is_none() {
             self.postures.clear();
             self.began = Some(frame.stamp);
-        } else if let step @ 1.. = frame.stamp - self.latest().stamp {
-            self.period = Some(self.period.map_or(step, |period| period.min(step)));
         }
         let reused = self.postures.pop_back_if(|last| last.stamp == frame.stamp);
         let reused =
             reused.or_else(|| self.postures.pop_front_if(|old| old.stamp < frame.stamp - KEPT));
         let mut posture = reused.unwrap_or_default();
         posture.stamp = frame.stamp;
-        posture.base_to_odom = frame.base_to_odom;
+        posture.base_to_odom = frame.measured_base_to_odom.unwrap_or(frame.base_to_odom);
+        posture.is_base_measured = frame.measured_base_to_odom.is_some();
         posture.positions.clone_from(&frame.positions);
         posture.ground = frame.status.gait.ground;
         self.postures.push_back(posture);
@@ -101,6 +100,7 @@ impl History {
         Ok(Posture {
             stamp,
             base_to_odom: blend(&before.base_to_odom, &after.base_to_odom, t),
+            is_base_measured: after.is_base_measured,
             positions: positions.map(|(&from, &to)| lerp(from, to, t)).collect(),
             ground: before.ground.lerp(&after.ground, t),
         })

@@ -77,14 +77,14 @@ topics! {
         |state, at, m: TfMessage| state.tf.hear(at.now, m, true);
     /// matched by name; places [the links' frames](#frames), and gives
     /// [the pose to start from](ros2_control.md#starting-from-the-measured-pose) and the tracking error
-    JointStates = "joint_states", latest(Input::ComError(_)),
+    JointStates = "joint_states", latest(Input::Measured(_)),
         |state, at, m: JointState<'static>| Ok(state.hear_joints(at.now, m));
     /// only for a robot that [balances](balance.md#pushes-and-falls). A frame that ends in `_ned` has a
     /// world whose z is down (REP 145). A sample that is repeated or over 0.1 s old is not used
-    Imu = "imu", latest(Input::ComError(_) | Input::Command(Command::ImuSensor)),
+    Imu = "imu", latest(Input::Measured(_) | Input::Command(Command::ImuSensor)),
         |state, at, m: Imu| state.hear_imu(at, m);
     /// the same; one of the two is used until it falls silent
-    ImuData = "imu/data", latest(Input::ComError(_)),
+    ImuData = "imu/data", latest(Input::Measured(_)),
         |state, at, m: Imu| state.hear_imu(at, m);
     /// `true` [stops](#stopping); `false` does nothing
     EmergencyStop = "emergency_stop", latest(Input::Command(Command::EmergencyStop | Command::ReleaseStop)),

@@ -8,7 +8,6 @@
 
 mod boom;
 mod clouds;
-mod com_error;
 mod contacts;
 mod drop_counters;
 mod edge;
@@ -17,6 +16,7 @@ mod history;
 mod inputs;
 mod joints;
 pub mod links;
+mod measurements;
 mod names;
 mod odometry;
 mod outputs;
@@ -42,12 +42,12 @@ pub use table::Visit;
 pub use table::{Value, choose};
 
 use crate::wire::{DiagnosticArray, DiagnosticStatus, Header, Imu, JointState, TfMessage, Vector3};
-use com_error::ComEstimator;
 use contacts::Touches;
 use health::{Motion, NO_FLOOR, Sight};
 use history::{History, on_our_clock};
 use limber_core::math::Vec3;
 use limber_core::{Command, Frame, Input, Rig};
+use measurements::Measurements;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use targets::Targets;
@@ -94,7 +94,7 @@ struct State {
     forces: ForceSensors,
     touches: Touches,
     /// `None` unless the rig balances.
-    com_error: Option<ComEstimator>,
+    measurements: Option<Measurements>,
     motion: Motion,
     sight: Sight,
     warned_of_link: bool,
@@ -112,7 +112,7 @@ impl Pipeline {
             targets: Targets::default(),
             forces: ForceSensors::default(),
             touches: Touches::default(),
-            com_error: ComEstimator::new(&rig),
+            measurements: Measurements::new(&rig),
             motion: Motion::default(),
             sight: Sight::default(),
             warned_of_link: false,
@@ -146,7 +146,7 @@ impl Pipeline {
         let state = &mut *self.state.lock();
         state.tf.restart(History::new(start));
         (state.targets, state.forces, state.touches) = Default::default();
-        state.com_error = ComEstimator::new(&self.rig);
+        state.measurements = Measurements::new(&self.rig);
         state.sight.floor_seen = None;
     }
 
@@ -326,11 +326,11 @@ impl State {
         let stamp = on_our_clock(message.header.stamp.nanos(), now);
         let mut positions = joints::named_positions(&self.tf.rig, message);
         self.tf.joints.hear(&self.tf.rig, now, stamp, &mut positions);
-        self.com_error.as_mut()?.hear_joints(&self.tf, now, stamp, &positions)
+        self.measurements.as_mut()?.hear_joints(&self.tf.rig, (now, stamp), message, &positions)
     }
 
     fn hear_imu(&mut self, at: Arrival, imu: &Imu) -> Taken {
-        self.com_error.as_mut().map_or(Ok(None), |estimator| estimator.hear_imu(&self.tf, at, imu))
+        self.measurements.as_mut().map_or(Ok(None), |it| it.hear_imu(&self.tf, at, imu))
     }
 }
 

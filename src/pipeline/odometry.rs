@@ -2,7 +2,7 @@
 //! the controller's own.
 
 use super::tf::TfBuffer;
-use limber_core::math::{Vec3, iso, transform_point, yaw_of, yaw_rotation};
+use limber_core::math::{Iso, Vec3, iso, transform_point, yaw_of, yaw_rotation};
 use limber_core::{GroundPose, Input};
 
 /// Metres at the robot, and radians. A smaller change is left to add up.
@@ -51,25 +51,29 @@ impl TfBuffer {
         self.latest_posture().ground.xy().push(self.history.latest().ground.z)
     }
 
+    fn root_to_plan(&self, stamp: i64) -> Option<Iso> {
+        Some(self.posture_in_plan(stamp).ok()?.link_to_odom(&self.rig, self.rig.root))
+    }
+
     /// How far outside odometry has the robot above the plan at a stamp, or as late as it is known.
     pub(super) fn rise(&self, stamp: i64) -> Option<f64> {
         let newest = self.estimate_stamp()?;
         let at = |stamp| {
             let (root_to_odom, _) = self.estimate(stamp).ok()??;
-            let root_to_plan = self.history.at(stamp).ok()?.link_to_odom(&self.rig, self.rig.root);
+            let root_to_plan = self.root_to_plan(stamp)?;
             Some(root_to_odom.translation.z - root_to_plan.translation.z)
         };
         let is_known = stamp != 0 && (newest == 0 || stamp < newest);
         at(if is_known { stamp } else { newest }).or(Some(self.plan_to_odom?.translation.z))
     }
 
-    /// Compares the newest estimate with the command of the same moment. The plan stays level, whatever
+    /// Compares the newest estimate with the controller's of the same moment. The plan stays level, whatever
     /// the estimate says of roll and pitch.
     pub(super) fn correction(&mut self) -> Option<Input> {
         let before = self.plan_to_odom?;
         let stamp = self.estimate_stamp()?;
         let (root_to_odom, _) = self.estimate(stamp).ok()??;
-        let root_to_plan = self.history.at(stamp).ok()?.link_to_odom(&self.rig, self.rig.root);
+        let root_to_plan = self.root_to_plan(stamp)?;
         let yaw = yaw_of(&(root_to_odom.rotation / root_to_plan.rotation));
         let (turn, root) = (yaw_rotation(yaw), root_to_plan.translation.vector);
         let shift = root_to_odom.translation.vector - transform_point(&before, &root);

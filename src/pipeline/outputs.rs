@@ -57,24 +57,25 @@ impl Outputs {
             name: (&self.joint_names).into(),
             position: (&frame.positions).into(),
             velocity: (&frame.velocities).into(),
-            effort: Default::default(),
+            effort: efforts(&self.rig, frame).into(),
         }
     }
 
     /// `odom` to the root link, and that to the footprint; `None` for a rig without legs.
     pub fn tf(&self, frame: &Frame) -> Option<TfMessage> {
         let root = self.frame_of(self.rig.root);
-        let footprint_to_odom =
-            footprint_to_odom(&self.rig, &frame.base_to_odom, &frame.positions)?;
+        let base_to_odom = frame.measured_base_to_odom.unwrap_or(frame.base_to_odom);
+        let footprint_to_odom = footprint_to_odom(&self.rig, &base_to_odom, &frame.positions)?;
+        let root_to_odom = published_root(frame);
         let footprint = self.footprint.clone().map(|child_frame_id| TransformStamped {
             header: Header::new(frame.stamp, &root),
             child_frame_id,
-            transform: frame.root_to_odom.inv_mul(&footprint_to_odom).into(),
+            transform: root_to_odom.inv_mul(&footprint_to_odom).into(),
         });
         let root = TransformStamped {
             header: self.header(frame.stamp),
             child_frame_id: root,
-            transform: frame.root_to_odom.into(),
+            transform: root_to_odom.into(),
         };
         Some(TfMessage { transforms: [root].into_iter().chain(footprint).collect() })
     }
@@ -102,7 +103,7 @@ impl Outputs {
         self.rig.anatomy.legs.is_some().then(|| Odometry {
             child_frame_id: self.frame_of(self.rig.root),
             header: self.header(frame.stamp),
-            pose: frame.root_to_odom.into(),
+            pose: published_root(frame).into(),
             twist: Twist {
                 linear: in_root(&frame.root_velocity),
                 angular: in_root(&frame.root_angular_velocity),
@@ -196,6 +197,17 @@ impl Outputs {
         }
         points
     }
+}
+
+/// Empty unless the rig balances.
+pub fn efforts<'a>(rig: &Rig, frame: &'a Frame) -> &'a [f64] {
+    if rig.motors.is_empty() { &[] } else { &frame.efforts }
+}
+
+/// The root link in `odom`: on the measured base where there is one, or else as commanded.
+pub fn published_root(frame: &Frame) -> Iso {
+    let on_base = |base_to_odom| base_to_odom * frame.base_to_odom.inv_mul(&frame.root_to_odom);
+    frame.measured_base_to_odom.map_or(frame.root_to_odom, on_base)
 }
 
 fn discrete(status: &motion::Status, rig: &Rig) -> impl PartialEq + use<> {

@@ -48,7 +48,7 @@ pub struct TfBuffer {
     edges: BTreeMap<String, Edge>,
     /// In all the edges.
     samples: usize,
-    /// As commanded; with outside odometry, in the controller's plan.
+    /// As the controller has it; with outside odometry, in its plan.
     pub history: History,
     pub joints: MeasuredJoints,
     /// With outside odometry, the last correction that the controller was given.
@@ -209,24 +209,33 @@ impl TfBuffer {
         Ok(Some((posture.link_to_odom(&self.rig, link), delay.and(joints))))
     }
 
-    /// The robot in `odom`, and the delay of its root link. That link is where it was commanded, or
-    /// where outside odometry has it, and each joint is as measured, or else as commanded.
+    /// The robot in `odom`, and the delay of its root link. That link is where the controller has
+    /// it, or else outside odometry.
     pub fn posture(&self, stamp: i64) -> Result<(Posture, Delay), Rejection> {
-        let (rig, mut posture) = (&self.rig, self.history.at(stamp)?);
+        let (rig, mut posture) = (&self.rig, self.posture_in_plan(stamp)?);
         let mut delay = Delay::of(self.history.lag(stamp));
-        let commanded = rig.link_to_base(rig.root, &posture.positions);
-        self.joints.apply(rig, stamp, self.now(), &mut posture.positions);
-        let root_to_base = rig.link_to_base(rig.root, &posture.positions);
         if let Some(((root_to_odom, late), plan_to_odom)) =
             self.estimate(stamp)?.zip(self.plan_to_odom)
         {
+            let root_to_base = rig.link_to_base(rig.root, &posture.positions);
             posture.base_to_odom = root_to_odom * root_to_base.inverse();
             posture.ground = transform_point(&plan_to_odom, &posture.ground);
             delay = delay.and(late);
-        } else if root_to_base != commanded {
-            posture.base_to_odom *= commanded * root_to_base.inverse();
         }
         Ok((posture, delay))
+    }
+
+    /// Each joint is as measured, or else as commanded. They hang from the measured base, or else from
+    /// the commanded root link.
+    pub fn posture_in_plan(&self, stamp: i64) -> Result<Posture, Rejection> {
+        let (rig, mut posture) = (&self.rig, self.history.at(stamp)?);
+        let commanded = rig.link_to_base(rig.root, &posture.positions);
+        self.joints.apply(rig, stamp, self.now(), &mut posture.positions);
+        let root_to_base = rig.link_to_base(rig.root, &posture.positions);
+        if root_to_base != commanded && !posture.is_base_measured {
+            posture.base_to_odom *= commanded * root_to_base.inverse();
+        }
+        Ok(posture)
     }
 
     /// The link whose frame this is.

@@ -1,17 +1,17 @@
 //! The events of a recording, as JSON. Its numbers read back to the same bits.
 
 use derive_more::Display;
-use limber_core::Input;
 use limber_core::math::{Iso, Quat, Vec3, iso};
 use limber_core::rig::settings::HitSettings;
 use limber_core::sequence::Order;
 use limber_core::terrain::{Capsule, Viewpoint};
+use limber_core::{Input, Measurement};
 use limber_io::Recipe;
 use serde::{Deserialize, Serialize};
 
 pub use crate::output::origin::EVENTS;
 
-/// Each version has every event and input of those before it.
+/// Each version reads every event and input of those before it.
 pub const VERSION: u32 = 2;
 /// Each message is the points of the [`Event::Cloud`] that follows it.
 pub const POINTS: &str = "recording/points";
@@ -74,6 +74,10 @@ pub enum Entry {
     Restart,
     /// `None` for a joint that was not measured.
     StartFrom(Vec<Option<f64>>),
+    Measured(Box<Measurement>),
+    /// Of version 1, which kept only the centre of mass's error. All that it still tells is that the IMU spoke.
+    #[serde(skip_serializing)]
+    Sway(serde::de::IgnoredAny),
     /// One that the controller only counts. JSON has no NaN.
     Invalid,
     #[serde(untagged)]
@@ -102,6 +106,7 @@ impl Entry {
             Input::StartFrom(measured) => {
                 Self::StartFrom(measured.iter().map(|&at| at.is_finite().then_some(at)).collect())
             }
+            Input::Measured(measurement) => Self::Measured(Measurement::clone(&measurement).into()),
             plain => Self::Plain(plain),
         }
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use limber_core::math::Vec3;
 use limber_core::sequence::Director;
 use limber_core::terrain::{Mapper, Terrain};
-use limber_core::{Controller, GroundPose, Input, Reactions, Restart};
+use limber_core::{Command, Controller, GroundPose, Input, Reactions, Restart};
 use limber_io::Robot;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -146,6 +146,8 @@ impl Playback {
             Entry::StartFrom(measured) => {
                 Input::StartFrom(measured.into_iter().map(|at| at.unwrap_or(f64::NAN)).collect())
             }
+            Entry::Measured(measurement) => Input::Measured(measurement.into()),
+            Entry::Sway(_) => Input::Command(Command::ImuSensor),
             Entry::Invalid => Input::Look(Vec3::repeat(f64::NAN)),
         }))
     }

@@ -3,12 +3,12 @@ use crate::pipeline::{CloudMapper, Pipeline};
 use crate::runtime::Step;
 use crate::runtime::tick_log::{INPUT_CAPACITY, Logged};
 use crate::{Replay, Report, test_allocator};
-use limber_core::math::Vec3;
+use limber_core::math::{Iso, Quat, Vec3};
 use limber_core::sequence::{Director, Order, Play, Selection};
 use limber_core::{
-    Command, Controller, Frame, GroundPose, Input, Reactions, Restart, Rig, Velocity,
+    Command, Controller, Frame, GroundPose, Input, Measurement, Reactions, Restart, Rig, Velocity,
 };
-use limber_io::Robot;
+use limber_io::{RigSource, Robot};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -51,9 +51,9 @@ impl Node {
 
     fn walk(&mut self, ticks: usize) {
         for _ in 0..ticks {
-            let com_error = (self.frames.len() as f64 / 37.0).sin();
-            let velocity = Velocity { linear: [0.3, 0.0].into(), yaw_rate: 0.1 * com_error };
-            self.tick(vec![Input::Velocity(velocity), Input::Look(Vec3::new(9.0, com_error, 1.0))]);
+            let weave = (self.frames.len() as f64 / 37.0).sin();
+            let velocity = Velocity { linear: [0.3, 0.0].into(), yaw_rate: 0.1 * weave };
+            self.tick(vec![Input::Velocity(velocity), Input::Look(Vec3::new(9.0, weave, 1.0))]);
         }
     }
 
@@ -74,8 +74,8 @@ impl Node {
             let live = &self.frames[ticks.next().unwrap()];
             let root: [f64; 3] = live.root_to_odom.translation.into();
             same.push(
-                (tick.positions, tick.velocities, tick.root_position)
-                    == (&live.positions, &live.velocities, root),
+                (tick.positions, tick.velocities, tick.efforts, tick.root_position)
+                    == (&live.positions, &live.velocities, &live.efforts, root),
             );
         });
         assert_eq!(ticks.next(), None);
@@ -129,6 +129,37 @@ fn every_kind_of_input_replays_on_its_tick_even_when_the_clock_goes_back() {
     assert!(last.terrain_revision == 2 && last.gait.ground.z < -0.02, "{last:?}");
     let ticks = 0..node.frames.len();
     let (report, same) = node.replay(ticks);
+    assert!(!same.contains(&false) && report.to_string().contains("bit for bit"), "{report}");
+}
+
+#[test]
+fn measurements_replay_to_the_same_efforts() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "{urdf: builtin, gait: {balance: true}}";
+    let source = RigSource::from_rig_file(text.into(), "rig.yaml".as_ref()).unwrap();
+    let mut node = Node::new(folder.path(), source.build().unwrap());
+    for tick in 0..300 {
+        let (frame, noise) = (node.controller.frame(), f64::from(tick).sin() / 300.0);
+        let noisy = |values: &[f64]| {
+            let values = values.iter().enumerate();
+            values.map(|(joint, value)| (joint % 7 > 0).then_some(value + noise)).collect()
+        };
+        let measurement = Measurement {
+            positions: noisy(&frame.positions),
+            velocities: noisy(&frame.velocities),
+            link: node.rig.root,
+            imu_to_link: Iso::new(Vec3::x() / 3.0, Vec3::y() / 700.0),
+            orientation: frame.root_to_odom.rotation * Quat::from_scaled_axis(Vec3::x() * noise),
+            gyro: Some(Vec3::repeat(noise)),
+            accel: (tick > 100).then_some(Vec3::z() * (9.81 + noise)),
+        };
+        let mut inputs = vec![Input::Velocity([0.2, 0.0, 0.0].into())];
+        inputs.extend((tick % 5 > 0).then(|| Input::Measured(measurement.into())));
+        node.tick(inputs);
+    }
+    let last = node.frames.last().unwrap();
+    assert!(last.measured_base_to_odom.is_some() && last.efforts.iter().any(|it| it.abs() > 10.0));
+    let (report, same) = node.replay(0..300);
     assert!(!same.contains(&false) && report.to_string().contains("bit for bit"), "{report}");
 }
 

@@ -5,7 +5,7 @@ use super::events::Events;
 use super::golden::{self, Thinning};
 use crate::bag::{Bag, Messages};
 use crate::output::origin;
-use crate::pipeline::{Outputs, topics};
+use crate::pipeline::{Outputs, published_root, topics};
 use crate::wire::{self, JointState, Odometry, Quaternion, SECOND, in_seconds};
 use limber_core::error::find_name;
 use limber_core::math::Vec3;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 const ROOT: &str = "root";
 
 /// The most that each value may differ, in radians or metres. Zero asks for the same bits, in the
-/// joint's velocity too.
+/// joint's velocity too. An effort counts as the error for which the joint's motor would give it.
 #[derive(Debug, Clone)]
 pub struct Tolerances {
     pub general: f64,
@@ -151,8 +151,9 @@ impl Expectation {
         };
         if let Some(message) = self.odometry.next()?.filter(|_| self.mismatch.is_none()) {
             let Odometry { pose, .. } = self.decode(&message.data)?;
-            let shift = frame.root_to_odom.translation.vector - Vec3::from(pose.position);
-            let turn = angle_between(frame.root_to_odom.rotation.into(), pose.orientation);
+            let root_to_odom = published_root(frame);
+            let shift = root_to_odom.translation.vector - Vec3::from(pose.position);
+            let turn = angle_between(root_to_odom.rotation.into(), pose.orientation);
             let tolerance = self.tolerances[self.rig.joints.len()];
             self.check(seconds, "the root's position", shift.norm(), tolerance);
             self.check(seconds, "the root's orientation", turn, tolerance);
@@ -182,6 +183,12 @@ impl Expectation {
             if let Some(velocity) = exact.filter(|&&velocity| velocity != frame.velocities[id]) {
                 let what = format!("the velocity of {}", joint.name);
                 self.check(seconds, &what, (velocity - frame.velocities[id]).abs(), 0.0);
+            }
+            let effort = golden.effort.get(index).filter(|&&effort| effort != frame.efforts[id]);
+            if let Some((effort, motor)) = effort.zip(rig.motors.get(id)) {
+                let what = format!("the effort of {} over its stiffness", joint.name);
+                let size = (effort - frame.efforts[id]).abs() / motor.stiffness;
+                self.check(seconds, &what, size, tolerance);
             }
         }
         let mut names = golden.name.iter().filter(|_| golden.name.len() > rig.joints.len());

@@ -5,7 +5,7 @@ use super::Outcome;
 use crate::bag::{Bag, BagError, BagWriter, Durability, Messages};
 use crate::output::Output;
 use crate::output::origin::GOLDEN;
-use crate::pipeline::{Outputs, topics};
+use crate::pipeline::{Outputs, published_root, topics};
 use crate::wire::{self, Message, SECOND, Status, Text};
 use limber_core::math::Quat;
 use limber_core::{Frame, Rig};
@@ -119,6 +119,9 @@ impl GoldenWriter {
         let mut frame = Frame {
             positions: frame.positions.iter().copied().map(round).collect(),
             velocities: Vec::new(),
+            efforts: frame.efforts.iter().copied().map(round).collect(),
+            root_to_odom: published_root(frame),
+            measured_base_to_odom: None,
             root_velocity: Default::default(),
             root_angular_velocity: Default::default(),
             ..*frame

@@ -203,12 +203,14 @@ impl Replay {
 pub struct Tick<'a> {
     /// Since the first tick.
     pub seconds: f64,
-    /// Every moving joint, in the order of `positions` and `velocities`.
+    /// Every moving joint, in the order of `positions`, `velocities` and `efforts`.
     pub names: &'a [String],
     /// Radians or metres.
     pub positions: &'a [f64],
     /// The same, per second.
     pub velocities: &'a [f64],
+    /// Feed-forward, in N m or N. Zero unless the robot balances.
+    pub efforts: &'a [f64],
     /// Of the URDF's root link, in `odom`.
     pub root_position: [f64; 3],
     /// A quaternion: x, y, z, w.

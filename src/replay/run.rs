@@ -102,6 +102,7 @@ impl Run {
             names: &self.names,
             positions: &frame.positions,
             velocities: &frame.velocities,
+            efforts: &frame.efforts,
             root_position: frame.root_to_odom.translation.into(),
             root_orientation: frame.root_to_odom.rotation.coords.into(),
         }

@@ -32,6 +32,8 @@ pub struct Parameters {
     /// Empty for all.
     pub controller_names: Vec<String>,
     pub start_from: StartFrom,
+    /// On the node's clock, in nanoseconds.
+    pub start_time: i64,
     pub use_sim_time: bool,
     pub servos: bool,
     pub servos_dry_run: bool,
@@ -63,6 +65,8 @@ impl Parameters {
         let about = "The control thread's SCHED_FIFO priority; 0 for ordinary scheduling";
         let usual = i64::from(DEFAULT_PRIORITY);
         let priority = d.read("priority", usual, about, |value| number(value, 0.0..=99.0))?;
+        let about = "No commands until the clock reads this many seconds";
+        let start_time = d.read("start_time", 0.0, about, |value| number(value, 0.0..=9e9))?;
         let use_sim_time = matches!(node.get_clock().clock_type(), rclrs::ClockType::RosTime);
         let odom = d.text("odom_frame", "The world frame; by default odom, after the prefix")?;
         let prefix =
@@ -86,6 +90,7 @@ impl Parameters {
             controllers: d.text("controllers", "A ros2_control controllers file to drive")?,
             controller_names: d.read("controller_names", word(""), "Only these of them", names)?,
             start_from: d.read("start_from", word("auto"), "auto, measured or rest", start_from)?,
+            start_time: (start_time * 1e9) as i64,
             use_sim_time,
             servos: d.read("servos", !use_sim_time, "Drive the rig file's servos", flag)?,
             servos_dry_run: d.flag("servos_dry_run", "Print their goals, and open no port")?,

@@ -66,6 +66,7 @@ impl Starter<'_> {
         while !shared.shutdown.is_requested() {
             let obstacle = match from {
                 _ if !shared.timeline.is_known() => Some(NO_CLOCK.to_owned()),
+                _ if shared.timeline.now() < self.parameters.start_time => Some(TOO_EARLY.into()),
                 StartFrom::Rest => None,
                 _ if insists || patient() => self.unmeasured().or_else(|| self.unheard()),
                 _ => None,
@@ -126,5 +127,6 @@ impl Starter<'_> {
     }
 }
 
+const TOO_EARLY: &str = "no commands until the clock reaches `start_time`";
 const NO_CLOCK: &str = "no commands until /clock is published, since use_sim_time is set; start \
     the simulator and its bridge, or play the bag with --clock";

@@ -17,7 +17,7 @@ pub const EVENT_CAPACITY: usize = 256;
 const RESERVE: usize = 32;
 /// More than there are kinds of input of which only the latest counts.
 const STREAMS: usize = 4 * Topic::ALL.len();
-const MOST_PER_TICK: usize = EVENT_CAPACITY + RESERVE + STREAMS + 1;
+const MOST_PER_TICK: usize = EVENT_CAPACITY + RESERVE + STREAMS + 2;
 
 /// An input, and its place in the order of sending, from 1.
 type Numbered = (u64, Input);
@@ -39,6 +39,7 @@ struct Sending {
     latest: Latest,
     published: triple_buffer::Input<Latest>,
     terrain: triple_buffer::Input<Option<Input>>,
+    measured: triple_buffer::Input<Option<Numbered>>,
     events: Producer<Numbered>,
     spent: Consumer<Input>,
     monitor: Monitor,
@@ -51,6 +52,7 @@ pub struct InputReceiver {
     pub target_arrived: Option<Instant>,
     latest: triple_buffer::Output<Latest>,
     terrain: triple_buffer::Output<Option<Input>>,
+    measured: triple_buffer::Output<Option<Numbered>>,
     events: Consumer<Numbered>,
     spent: Producer<Input>,
     numbered: Vec<Numbered>,
@@ -60,6 +62,7 @@ pub struct InputReceiver {
 pub fn channel(monitor: Monitor) -> (InputSender, InputReceiver) {
     let (published, latest) = triple_buffer(&Latest::default());
     let (terrain_in, terrain) = TripleBuffer::default().split();
+    let (measured_in, measured) = TripleBuffer::default().split();
     let (events_in, events) = RingBuffer::new(EVENT_CAPACITY + RESERVE);
     // Every send empties this first, so it holds at most the tick under way and the one queued.
     let (spent, spent_out) = RingBuffer::new(2 * MOST_PER_TICK);
@@ -67,6 +70,7 @@ pub fn channel(monitor: Monitor) -> (InputSender, InputReceiver) {
         latest: Latest::default(),
         published,
         terrain: terrain_in,
+        measured: measured_in,
         events: events_in,
         spent: spent_out,
         monitor,
@@ -76,6 +80,7 @@ pub fn channel(monitor: Monitor) -> (InputSender, InputReceiver) {
         target_arrived: None,
         latest,
         terrain,
+        measured,
         events,
         spent,
         numbered: Vec::with_capacity(MOST_PER_TICK),
@@ -109,6 +114,7 @@ impl InputSender {
         }
         match input {
             Input::Terrain(_) => sending.terrain.write(Some(input)),
+            Input::Measured(_) => sending.measured.write(Some((number, input))),
             _ if keeps_latest(&input) && !input.owns_memory() => {
                 sending.latest.streams.retain(|(_, waiting)| !is_same_kind(waiting, &input));
                 sending.latest.streams.push((number, input));
@@ -139,6 +145,8 @@ impl InputReceiver {
         while self.events.peek().is_ok_and(|(number, _)| *number <= self.received) {
             self.numbered.extend(self.events.pop());
         }
+        self.measured.update();
+        self.numbered.extend(self.measured.output_buffer_mut().take());
         self.numbered.sort_unstable_by_key(|(number, _)| *number);
 
         self.terrain.update();
@@ -159,9 +167,9 @@ impl InputReceiver {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use limber_core::Command;
     use limber_core::math::Vec3;
     use limber_core::terrain::Terrain;
+    use limber_core::{Command, Measurement};
 
     fn impact(strength: f64) -> Input {
         Input::Impact { source: Vec3::x(), strength }
@@ -226,6 +234,22 @@ mod tests {
                 matches!(inputs[..], [.., Input::Command(a), Input::Command(b)] if [a, b] == orders[1..])
             );
         }
+    }
+
+    #[test]
+    fn only_the_newest_measurement_arrives_and_none_from_before_a_start_comes_after_it() {
+        let (sender, mut receiver) = channel(Monitor::default());
+        for link in 0..1000 {
+            assert!(
+                sender.send(Input::Measured(Measurement { link, ..Default::default() }.into()))
+            );
+        }
+        sender.send(Input::StartFrom([0.0].into()));
+        let inputs = tick(&mut receiver);
+        assert!(
+            matches!(&inputs[..], [Input::Measured(it), Input::StartFrom(_)] if it.link == 999)
+        );
+        assert!(tick(&mut receiver).is_empty());
     }
 
     #[test]

@@ -86,8 +86,16 @@ pub(crate) use messages;
 messages! {
     Flag = std_msgs/Bool { data: bool }
     Impact = limber/Impact { header: Header, source: Vector3, strength: f64, link: String }
-    /// The first covariance is −1 when there is no orientation.
-    Imu = sensor_msgs/Imu { header: Header, orientation: Quaternion, orientation_covariance: [f64; 9] }
+    /// A covariance begins with −1 where its quantity is not measured.
+    Imu = sensor_msgs/Imu {
+        header: Header,
+        orientation: Quaternion,
+        orientation_covariance: [f64; 9],
+        angular_velocity: Vector3,
+        angular_velocity_covariance: [f64; 9],
+        linear_acceleration: Vector3,
+        linear_acceleration_covariance: [f64; 9]
+    }
     PointStamped = geometry_msgs/PointStamped { header: Header, point: Vector3 }
     PoseStamped = geometry_msgs/PoseStamped { header: Header, pose: Pose }
     TwistStamped = geometry_msgs/TwistStamped { header: Header, twist: Twist }

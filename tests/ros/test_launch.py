@@ -50,16 +50,10 @@ def check_others(launch):
 def check_node(ros, launch, folder):
     """Starts it as the launch file would. ROS passes over a parameter that nobody declares."""
     (node,) = (process for process in launch.processes if process.command == ["limber", "node"])
-    (own := folder / "own.yaml").write_text(
-        yaml.safe_dump({"/**": {"ros__parameters": node.parameters}})
-    )
-    arguments, given = ["-r", f"__ns:={node.namespace}"], set()
-    for file in [*node.parameter_files, own]:
-        arguments += ["--params-file", str(file)]
+    given = set(node.parameters)
+    for file in node.parameter_files:
         given |= yaml.safe_load(file.read_text())["/**"]["ros__parameters"].keys()
-    for source, target in node.remaps.items():
-        arguments += ["-r", f"{source}:={target}"]
-    ros.launch(*arguments)
+    ros.launch(*node.ros_arguments(folder))
     ros.wait("the node to be up", lambda: "running " in ros.log)
     declared = ros.call("list_parameters", ListParameters, ListParameters.Request()).result.names
     assert not given - set(declared), f"undeclared: {given - set(declared)}"

@@ -41,6 +41,13 @@ pub struct Sampling {
     pub effort: bool,
 }
 
+impl Sampling {
+    /// Whether the file gives it an effort interface, which never goes with one for velocity.
+    pub fn takes_efforts(self) -> bool {
+        self.effort && !self.velocity
+    }
+}
+
 /// One node's parameters.
 struct Section<'a> {
     /// Empty where the file gives none, or a wildcard.

@@ -6,7 +6,8 @@ use limber_io::yaml;
 use serde::Deserialize;
 use std::path::Path;
 
-const CARRIED: [Kind; 9] = [Actuators, Clock, Cloud, Contacts, Image, Imu, JointState, Pose, Poses];
+const CARRIED: [Kind; 10] =
+    [Actuators, Clock, Cloud, Contacts, Image, Imu, JointState, Pose, Poses, Trajectory];
 const DEFAULT_QUEUE: u32 = 10;
 
 #[derive(Debug)]
@@ -65,6 +66,6 @@ fn route(entry: Entry) -> Result<Route, String> {
     if entry.direction.as_deref() != Some(way) {
         return Err(format!("this bridge carries {} one way; set `direction: {way}`", types[0]));
     }
-    let queue = if kind == Actuators { entry.subscriber_queue } else { entry.publisher_queue };
+    let queue = if kind.is_command() { entry.subscriber_queue } else { entry.publisher_queue };
     Ok(Route { ros, gazebo, kind, queue: queue.unwrap_or(DEFAULT_QUEUE).clamp(1, 10_000) })
 }

@@ -5,6 +5,7 @@ use gz_msgs::image::PixelFormatType;
 use gz_msgs::{
     actuators, clock, contact, contacts, entity, header, image, imu, joint_wrench, model,
 };
+use gz_msgs::{duration, joint_trajectory, joint_trajectory_point};
 use gz_msgs::{pointcloud_packed, pose, pose_v, quaternion, time, vector3d, wrench};
 use ros_env::actuator_msgs::msg::Actuators;
 use ros_env::builtin_interfaces::msg::Time;
@@ -14,6 +15,7 @@ use ros_env::rosgraph_msgs::msg::Clock;
 use ros_env::sensor_msgs::msg as sensor;
 use ros_env::std_msgs::msg as standard;
 use ros_env::tf2_msgs::msg::TFMessage;
+use ros_env::trajectory_msgs::msg::{JointTrajectory, JointTrajectoryPoint};
 
 pub fn nanoseconds(time: &time::Time) -> i64 {
     time.sec.saturating_mul(SECOND).saturating_add(time.nsec.into())
@@ -21,6 +23,35 @@ pub fn nanoseconds(time: &time::Time) -> i64 {
 
 pub fn actuators(ros: Actuators) -> actuators::Actuators {
     let Actuators { header, position, velocity, normalized } = ros;
+    let header = Some(gazebo_header(header)).into();
+    actuators::Actuators { header, position, velocity, normalized, ..Default::default() }
+}
+
+/// `None` for one with no points: Gazebo's controller reads the first without looking.
+pub fn trajectory(ros: JointTrajectory) -> Option<joint_trajectory::JointTrajectory> {
+    let point = |point: JointTrajectoryPoint| {
+        let JointTrajectoryPoint { positions, velocities, accelerations, effort, time_from_start } =
+            point;
+        let (sec, nsec) = (time_from_start.sec.into(), time_from_start.nanosec as i32);
+        let time_from_start = Some(duration::Duration { sec, nsec, ..Default::default() }).into();
+        joint_trajectory_point::JointTrajectoryPoint {
+            positions,
+            velocities,
+            accelerations,
+            effort,
+            time_from_start,
+            ..Default::default()
+        }
+    };
+    (!ros.points.is_empty()).then(|| joint_trajectory::JointTrajectory {
+        header: Some(gazebo_header(ros.header)).into(),
+        joint_names: ros.joint_names,
+        points: ros.points.into_iter().map(point).collect(),
+        ..Default::default()
+    })
+}
+
+fn gazebo_header(header: standard::Header) -> header::Header {
     let (sec, nsec) = (header.stamp.sec.into(), header.stamp.nanosec as i32);
     let frame = header::header::Map {
         key: "frame_id".into(),
@@ -28,8 +59,7 @@ pub fn actuators(ros: Actuators) -> actuators::Actuators {
         ..Default::default()
     };
     let stamp = Some(time::Time { sec, nsec, ..Default::default() }).into();
-    let header = Some(header::Header { stamp, data: vec![frame], ..Default::default() }).into();
-    actuators::Actuators { header, position, velocity, normalized, ..Default::default() }
+    header::Header { stamp, data: vec![frame], ..Default::default() }
 }
 
 pub fn clock(gazebo: clock::Clock) -> Clock {

@@ -5,6 +5,7 @@
 
 mod config;
 mod convert;
+mod lateness;
 mod lockstep;
 
 use super::Result;
@@ -12,12 +13,12 @@ use super::topics::Kind;
 use crate::runtime::Shutdown;
 use config::Route;
 use crossbeam_channel::{Receiver, Sender};
-use gz_msgs::actuators::Actuators;
 use gz_msgs::boolean::Boolean;
 use gz_msgs::clock::Clock;
 use gz_msgs::model::Model;
 use gz_msgs::world_control::WorldControl;
 use gz_msgs_common::GzMessage;
+use lateness::Lateness;
 use lockstep::{Lockstep, Request};
 use rclrs::{
     Context, CreateBasicExecutor, IntoPrimitiveOptions, MessageIDL, RclrsError, SpinOptions,
@@ -39,14 +40,17 @@ enum Event {
     /// Simulated nanoseconds.
     Clock(i64),
     State(i64),
-    /// For the publisher with this index.
-    Command(usize, Actuators),
+    /// The index of its publisher, and its stamp.
+    Command(usize, i64, Box<dyn Any + Send>),
     Reset,
 }
 
+/// Takes a command of its own type, and returns whether Gazebo did.
+type Publisher = Box<dyn FnMut(&dyn Any) -> bool>;
+
 /// The Gazebo end comes first, so that it is dropped first: its callbacks hold ROS publishers.
 struct Bridge {
-    publishers: Vec<gz_transport::Publisher<Actuators>>,
+    publishers: Vec<Publisher>,
     gazebo: gz_transport::Node,
     /// Subscriptions and services, which end when they are dropped.
     handles: Vec<Box<dyn Any>>,
@@ -97,7 +101,7 @@ fn control_service(routes: &[Route]) -> Result<String> {
             Ok(format!("/world/{world}/control"))
         }
         _ => Err("--lockstep needs the file to carry Actuators, and a Clock from Gazebo's \
-                  /world/NAME/clock, as the one that `limber gazebo` writes does"
+                  /world/NAME/clock, as the one that `limber gazebo` writes does without --free"
             .into()),
     }
 }
@@ -117,7 +121,14 @@ impl Bridge {
         }
         let events = self.events.clone();
         match route.kind {
-            Kind::Actuators => self.carry_to_gazebo(route),
+            Kind::Actuators => self.carry_to_gazebo(route, |ros| {
+                let command = convert::actuators(ros);
+                Some((convert::nanoseconds(&command.header.stamp), command))
+            }),
+            Kind::Trajectory => self.carry_to_gazebo(route, |ros| {
+                let command = convert::trajectory(ros)?;
+                Some((convert::nanoseconds(&command.header.stamp), command))
+            }),
             Kind::Clock => self.carry_to_ros(route, move |clock: Clock| {
                 events.try_send(Event::Clock(convert::nanoseconds(&clock.sim))).ok();
                 convert::clock(clock)
@@ -146,11 +157,22 @@ impl Bridge {
         self.gazebo.subscribe(&route.gazebo, forward).then_some(()).ok_or_else(|| refused(route))
     }
 
-    fn carry_to_gazebo(&mut self, route: &Route) -> Result<()> {
+    /// `convert` also gives the stamp.
+    fn carry_to_gazebo<R: MessageIDL, G: GzMessage>(
+        &mut self,
+        route: &Route,
+        convert: fn(R) -> Option<(i64, G)>,
+    ) -> Result<()> {
         let (events, index) = (self.events.clone(), self.publishers.len());
-        self.publishers.push(self.gazebo.advertise(&route.gazebo).ok_or_else(|| refused(route))?);
+        let mut publisher =
+            self.gazebo.advertise::<G>(&route.gazebo).ok_or_else(|| refused(route))?;
+        self.publishers.push(Box::new(move |command| {
+            command.downcast_ref().is_some_and(|command| publisher.publish(command))
+        }));
         let forward = move |_: &mut (), message| {
-            events.try_send(Event::Command(index, convert::actuators(message))).ok();
+            if let Some((stamp, command)) = convert(message) {
+                events.try_send(Event::Command(index, stamp, Box::new(command))).ok();
+            }
         };
         let worker = self.ros.create_worker(());
         let subscription = worker.create_subscription(route.ros.keep_last(route.queue), forward);
@@ -180,18 +202,21 @@ impl Bridge {
         shutdown: &Shutdown,
     ) {
         let (mut lockstep, mut newest) = (Lockstep::default(), BTreeMap::new());
+        let (mut lateness, mut clock) = (Lateness::default(), 0);
         let mut overdue = has_clock.then(|| Instant::now() + START_PATIENCE);
         while !shutdown.is_requested() {
             let events = inbox.recv_timeout(POLL).into_iter().chain(inbox.try_iter());
             for event in events.take(EVENT_QUEUE) {
                 match event {
                     Event::Clock(time) => {
-                        overdue = None;
+                        (overdue, clock) = (None, time);
                         lockstep.hear_clock(time, Instant::now());
                     }
                     Event::State(stamp) => lockstep.hear_state(stamp),
-                    Event::Command(index, command) => {
-                        let stamp = convert::nanoseconds(&command.header.stamp);
+                    Event::Command(index, stamp, command) => {
+                        if control.is_none() {
+                            lateness.add(stamp, clock);
+                        }
                         if control.is_none() || lockstep.hear_command(stamp) {
                             newest.insert(index, command);
                         }
@@ -207,7 +232,7 @@ impl Bridge {
             let due = control.zip(lockstep.due(Instant::now()));
             if control.is_none() || due.is_some() {
                 for (index, command) in std::mem::take(&mut newest) {
-                    if !self.publishers[index].publish(&command) {
+                    if !self.publishers[index](&*command) {
                         tracing::warn!("gz-transport did not take a command");
                     }
                 }

@@ -1,6 +1,7 @@
 mod clouds;
 mod frames;
 mod manual;
+mod measurements;
 mod messages;
 mod odometry;
 mod outputs;

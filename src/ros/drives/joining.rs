@@ -14,7 +14,7 @@ pub struct Joining {
     period: f64,
     hold: Hold,
     /// Until it has caught up.
-    is_behind: bool,
+    pub is_behind: bool,
     was_stopped: bool,
     positions: Vec<f64>,
     velocities: Vec<f64>,

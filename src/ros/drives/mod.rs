@@ -7,7 +7,7 @@ mod trajectory;
 use super::measured::JointFeedback;
 use super::parameters::Parameters;
 use super::{DEPTH, Result, explain, send};
-use crate::pipeline::BOOM_JOINTS;
+use crate::pipeline::{BOOM_JOINTS, efforts};
 use crate::ros::boom::Boom;
 use crate::wire::Header;
 use activity::Activity;
@@ -23,8 +23,8 @@ use ros_env::trajectory_msgs::msg::{JointTrajectory, JointTrajectoryPoint};
 use std::sync::Arc;
 use trajectory::Stream;
 
-/// Takes a controller's positions, and whether they do not follow from the last.
-type Deliver = Box<dyn FnMut(&[f64], bool) + Send>;
+/// Takes a controller's positions, any efforts, and whether they do not follow from the last.
+type Deliver = Box<dyn FnMut(&[f64], &[f64], bool) + Send>;
 
 /// A boom is simulated, and goes wherever the robot walks.
 const BOOM_LIMITS: Limits =
@@ -36,6 +36,8 @@ struct Joints {
     names: Vec<String>,
     positions: Vec<f64>,
     velocities: Vec<f64>,
+    /// Empty unless the rig balances.
+    efforts: Vec<f64>,
     stamp: i64,
     /// Whether the clock has jumped back since the last ones.
     has_restarted: bool,
@@ -45,6 +47,7 @@ struct Joints {
 type Drive = Box<dyn FnMut(&Joints, &Mutex<JointFeedback>) + Send>;
 
 pub struct Drives {
+    rig: Arc<Rig>,
     joints: Joints,
     boom: Option<Boom>,
     drives: Vec<Drive>,
@@ -66,7 +69,7 @@ pub struct Outlet {
 }
 
 impl Drives {
-    pub fn new(node: &Node, rig: &Rig, parameters: &Parameters) -> Result<(Self, Audience)> {
+    pub fn new(node: &Node, rig: &Arc<Rig>, parameters: &Parameters) -> Result<(Self, Audience)> {
         let boom = Boom::new(parameters.boom_origin, parameters.period);
         let boom = (rig.anatomy.legs.is_some() && !rig.settings.gait.balance).then_some(boom);
         let own = rig.joints.iter().map(|joint| joint.name.clone());
@@ -78,6 +81,7 @@ impl Drives {
             drives.push(audience.open(node, "joint_trajectory", whole_trajectory)?);
         }
         if parameters.publish_actuators {
+            warn_of_lost_efforts(rig, "`actuators`", "use `publish_trajectory`");
             drives.push(actuators(node, &mut audience)?);
         }
         if let Some(path) = &parameters.controllers {
@@ -92,7 +96,7 @@ impl Drives {
             refuse_guessed_limits(rig, &audience.joints)?;
         }
         let joints = Joints { names, ..Joints::default() };
-        Ok((Self { joints, boom, drives }, audience))
+        Ok((Self { rig: rig.clone(), joints, boom, drives }, audience))
     }
 
     pub fn publish(&mut self, frame: &Frame, measured: &Mutex<JointFeedback>) {
@@ -104,6 +108,7 @@ impl Drives {
         joints.is_stopped = frame.status.is_emergency_stopped();
         joints.positions.clone_from(&frame.positions);
         joints.velocities.clone_from(&frame.velocities);
+        efforts(&self.rig, frame).clone_into(&mut joints.efforts);
         if let Some(boom) = &mut self.boom {
             boom.follow(frame);
             joints.positions.extend(boom.positions);
@@ -160,11 +165,17 @@ impl Audience {
     ) -> Result<Drive> {
         tracing::info!("driving {name}: {} joints on {topic}", own.len());
         let activity = Arc::new(Activity::new(node, &name, &topic)?);
+        let takes_efforts = matches!(kind, Kind::Trajectory(sampling) if sampling.takes_efforts());
+        let mut legs = rig.anatomy.legs.iter().flatten().flat_map(|leg| &leg.joints);
+        if !takes_efforts && legs.any(|joint| own.contains(joint)) {
+            let remedy = "use a JointTrajectoryController with `effort` in its command_interfaces";
+            warn_of_lost_efforts(rig, &format!("`{name}`"), remedy);
+        }
         let mut deliver: Deliver = match kind {
             Kind::Forward => {
                 let publisher =
                     self.advertise::<Float64MultiArray>(node, &topic, Some(&activity))?;
-                Box::new(move |positions, _| {
+                Box::new(move |positions, _, _| {
                     let (data, layout) = (positions.into(), Default::default());
                     send(&publisher, Float64MultiArray { data, layout });
                 })
@@ -173,8 +184,9 @@ impl Audience {
                 let publisher = self.advertise::<JointTrajectory>(node, &topic, Some(&activity))?;
                 let names: Vec<_> = own.iter().map(|&joint| names[joint].clone()).collect();
                 let mut stream = Stream::new(sampling, period);
-                Box::new(move |positions, is_fresh| {
-                    let (joint_names, points) = (names.clone(), stream.points(positions, is_fresh));
+                Box::new(move |positions, efforts, is_fresh| {
+                    let points = stream.points(positions, efforts, is_fresh);
+                    let joint_names = names.clone();
                     // A stamp of zero starts it on arrival, whatever the controller's clock says.
                     let header = Default::default();
                     send(&publisher, JointTrajectory { header, joint_names, points });
@@ -193,17 +205,22 @@ impl Audience {
             if is_back {
                 joining.begin(all, measured.lock().positions().as_deref().unwrap_or_default());
             }
-            deliver(joining.positions(all), is_back || all.has_restarted);
+            // They are for the commanded pose, and so not for joints that are still on their way to it.
+            let share = f64::from(!joining.is_behind);
+            let efforts = own.iter().filter_map(|&joint| Some(share * all.efforts.get(joint)?));
+            let efforts = efforts.filter(|_| takes_efforts).collect_vec();
+            deliver(joining.positions(all), &efforts, is_back || all.has_restarted);
         }))
     }
 }
 
 fn whole_trajectory(joints: &Joints) -> JointTrajectory {
     let (positions, velocities) = (joints.positions.clone(), joints.velocities.clone());
+    let effort = joints.efforts.clone();
     JointTrajectory {
         header: Header::new(joints.stamp, "").into(),
         joint_names: joints.names.clone(),
-        points: vec![JointTrajectoryPoint { positions, velocities, ..Default::default() }],
+        points: vec![JointTrajectoryPoint { positions, velocities, effort, ..Default::default() }],
     }
 }
 
@@ -223,6 +240,14 @@ fn actuators(_: &Node, _: &mut Audience) -> Result<Drive> {
          there when limber was built; install ros_gz_bridge and run `colcon build \
          --cmake-force-configure`, or use `publish_trajectory`"
         .into())
+}
+
+fn warn_of_lost_efforts(rig: &Rig, outlet: &str, remedy: &str) {
+    if !rig.motors.is_empty() {
+        tracing::warn!(
+            "{outlet} takes no efforts, without which the robot cannot balance; {remedy}"
+        );
+    }
 }
 
 /// ros2_control does not enforce limits by default, so nothing else would protect these joints.

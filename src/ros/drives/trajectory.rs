@@ -28,7 +28,7 @@ pub struct Stream {
     /// Nanoseconds.
     period: i64,
     knots: Vec<Knot>,
-    /// The newest first.
+    /// The newest first: positions, and then any efforts.
     history: VecDeque<Vec<f64>>,
 }
 
@@ -38,20 +38,26 @@ impl Stream {
     }
 
     /// `is_fresh` where these commands do not follow from the last.
-    pub fn points(&mut self, positions: &[f64], is_fresh: bool) -> Vec<JointTrajectoryPoint> {
+    pub fn points(
+        &mut self,
+        positions: &[f64],
+        efforts: &[f64],
+        is_fresh: bool,
+    ) -> Vec<JointTrajectoryPoint> {
         self.history.truncate(if is_fresh { 0 } else { self.knots[0].age as usize });
-        self.history.push_front(positions.into());
+        self.history.push_front([positions, efforts].concat());
         let ago = |ticks: f64| &self.history[(ticks as usize).min(self.history.len() - 1)];
         let rate = SECOND as f64 / self.period as f64;
         let point = |&Knot { due, age, pace }: &Knot| {
             let pairs = ago(age).iter().zip(ago(age.ceil()));
+            let mut values = pairs.map(|(&newer, &older)| lerp(newer, older, age.fract()));
             let steps = positions.iter().zip(ago(1.0)).map(|(now, before)| now - before);
             let velocities: Vec<_> = steps.filter_map(|step| Some(pace? * step * rate)).collect();
             JointTrajectoryPoint {
-                positions: pairs.map(|(&newer, &older)| lerp(newer, older, age.fract())).collect(),
+                positions: values.by_ref().take(positions.len()).collect(),
                 accelerations: vec![0.0; velocities.len()],
                 velocities,
-                effort: Vec::new(),
+                effort: values.collect(),
                 time_from_start: Time::from_nanos(due).into(),
             }
         };

@@ -1,14 +1,15 @@
 //! The real controller on the real control thread, through every behaviour, with the heap watched.
 
 use super::*;
-use limber_core::math::{Vec2, yaw_of};
+use limber_core::math::{Quat, Vec2, yaw_of};
 use limber_core::rig::settings::AimArm;
 use limber_core::sequence::Director;
 use limber_core::terrain::{MapConfig, Mapper, Viewpoint};
 use limber_core::{
-    ComError, Command, GaitMode, GroundPose, Reactions, Restart, Rig, Side, Status, StopReason,
+    Command, GaitMode, GroundPose, Measurement, Reactions, Restart, Rig, Side, Status, StopReason,
     Velocity,
 };
+use limber_io::RigSource;
 use std::time::Duration;
 
 /// Of the controller, in nanoseconds. The thread ticks much faster than this.
@@ -285,32 +286,41 @@ fn no_change_to_a_playing_sequence_allocates_or_frees_on_the_control_thread() {
 
 #[test]
 fn balance_and_its_recovery_steps_neither_allocate_nor_free() {
-    let mut rig = Rig::from(Robot::builtin());
-    rig.settings.gait.balance = true;
-    let mut run = Run::start(Arc::new(rig));
-    let com_error = |speed: f64, tilt: f64| {
-        Input::ComError(ComError { offset: Vec2::zeros(), velocity: Vec2::x() * speed, tilt })
+    let rig = RigSource::open("builtin".as_ref()).unwrap().balanced().build().unwrap().rig;
+    let mut run = Run::start(rig);
+    // Of a robot whose joints are at their commands, and whose body pitches.
+    let sense = |run: &Run, pitch: f64, rate: f64| {
+        let measured = |values: &[f64]| values.iter().copied().map(Some).collect();
+        let pitched = Quat::from_scaled_axis(Vec3::y() * pitch);
+        let measurement = Measurement {
+            positions: measured(&run.frame.positions),
+            velocities: measured(&run.frame.velocities),
+            orientation: pitched * run.frame.base_to_odom.rotation,
+            gyro: Some(Vec3::y() * rate),
+            ..Default::default()
+        };
+        run.send(Input::Measured(measurement.into()));
     };
     run.until("a recovery step", |run| {
-        run.send(com_error(0.6, 0.0));
+        sense(run, 0.15, 1.0);
         run.status().gait.footstep.is_some()
     });
     run.until("both feet", |run| {
-        run.send(com_error(0.0, 0.0));
+        sense(run, 0.0, 0.0);
         run.status().gait.mode == GaitMode::Standing
     });
-    assert!(run.status().gait.ground.x > 0.05);
     run.send(Input::Goal(GroundPose { point: Vec3::x() * 30.0, yaw: 0.0 }));
     run.until("a walk", |run| {
-        run.send(com_error(0.0, 0.0));
+        sense(run, 0.0, 0.0);
         run.status().gait.ground.x > 1.0
     });
-    run.send(com_error(0.0, 1.0));
-    run.until("the fall", |run| run.status().gait.stopped_by == Some(StopReason::Fallen));
-    run.until_still();
+    run.until("the fall", |run| {
+        sense(run, 1.0, 0.0);
+        run.status().gait.stopped_by == Some(StopReason::Fallen)
+    });
     assert!(!run.status().gait.has_goal);
     run.until("being stood up", |run| {
-        run.send(com_error(0.0, 0.0));
+        sense(run, 0.0, 0.0);
         run.status().gait.stopped_by.is_none()
     });
 }

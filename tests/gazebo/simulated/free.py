@@ -1,5 +1,6 @@
 """A robot that stands free in Gazebo: what to do to it, and what Gazebo says became of it."""
 
+import re
 import subprocess
 from bisect import bisect_left
 from collections.abc import Callable
@@ -12,49 +13,87 @@ import yaml
 from tf2_msgs.msg import TFMessage
 
 from live import messages
+from live.launch import BINARY, SHARE, Launch
 from oracle.cli import inspect
+from oracle.files import ROOT
 from oracle.geometry import Array, yaw
 from oracle.rays import angle_between
 from oracle.walkers import walker
 
-from .simulation import RATE, Simulation, seconds
+from .simulation import Simulation, seconds
 from .truth import Poses
 
 # Radians. A robot that leans further than this is on its way down.
 UPRIGHT = 0.35
-# Seconds between the true poses.
-POSE_PERIOD = 0.02
+# Seconds between the true poses, and of a step of physics.
+POSE_PERIOD, STEP = 0.02, 0.001
+# Stiffness and damping, by the first of these that is in a joint's name: as unitree_rl_gym
+# deploys them, with more damping in the waist.
+G1_GAINS = {
+    "hip": (100, 2),
+    "knee": (150, 4),
+    "ankle": (40, 2),
+    "waist": (300, 15),
+    "shoulder_yaw": (50, 2),
+    "shoulder": (100, 2),
+    "elbow": (50, 2),
+    "wrist": (20, 1),
+}
+
+
+def g1_rig_file(path: Path) -> Path:
+    """It gives the maker's gains, and nothing else."""
+    urdf, motors = walker("g1").urdf, {}
+    for name in (joint["name"] for joint in inspect(urdf)["joints"]):
+        stiffness, damping = next(gains for part, gains in G1_GAINS.items() if part in name)
+        motors[name] = {"stiffness": stiffness, "damping": damping}
+    path.write_text(yaml.safe_dump({"urdf": str(urdf), "motors": motors}))
+    return path
 
 
 class FreeRobot(Simulation):
-    """On level ground and with no camera, unless `flags` ask for steps."""
+    """All that the launch file starts, running free. `options` go to `limber gazebo --free`."""
 
-    def __init__(self, folder: Path, name: str, *flags: object) -> None:
+    def __init__(self, folder: Path, name: str, options: str = "--steps 0") -> None:
         self.robot = walker(name)
-        super().__init__(folder, self.robot.file, "--free", "--bare", *(flags or ("--steps", 0)))
-        self.anatomy = inspect(self.robot.file or self.robot.urdf)
-        self.poses = self.ros.listen("true_poses", TFMessage)
+        folder.mkdir(exist_ok=True)
+        file = g1_rig_file(folder / "g1.yaml") if name == "g1" else self.robot.file or name
+        self.recording = folder / "run.mcap"
+        parameters = yaml.safe_load((ROOT / "config/parameters.yaml").read_text())
+        parameters["/**"]["ros__parameters"]["record"] = str(self.recording)
+        (folder / "mine.yaml").write_text(yaml.safe_dump(parameters))
+        self.launch = Launch(
+            (SHARE / "launch/gazebo.launch.xml").read_text(),
+            robot=file,
+            folder=folder,
+            options=f"--free --bare {options}",
+            parameters=folder / "mine.yaml",
+            bridge="limber",
+            gui="false",
+        )
+        self._join(folder)
+        self.anatomy = inspect(folder / "rig.yaml")
+        self.poses = self.steps = self.ros.listen("true_poses", TFMessage)
         model = ElementTree.parse(folder / "robot.sdf")
         self.mass = sum(float(mass.text or 0) for mass in model.iter("mass"))
-        self._leave_out("Contact", *(() if flags else ("Sensors",)))
-        if not flags:
-            # With a publisher on `terrain`, the robot would wait for a cloud.
-            topics = yaml.safe_load((folder / "bridge.yaml").read_text())
-            kept = [topic for topic in topics if topic["ros_topic_name"] != "terrain"]
-            (folder / "bridge.yaml").write_text(yaml.safe_dump(kept))
-
-    def _leave_out(self, *systems: str) -> None:
-        """Sensors that nothing here listens to cost more than the physics does."""
-        tree = ElementTree.parse(self.folder / "world.sdf")
-        for world in tree.iter("world"):
-            for plugin in world.findall("plugin"):
-                if plugin.attrib["name"].split("::")[-1] in systems:
-                    world.remove(plugin)
-        tree.write(self.folder / "world.sdf")
 
     def stand_up(self) -> None:
-        self.start()
-        self.run_for(2)
+        gazebo, bridge, node = self.launch.processes
+        self.spawn("gazebo", *gazebo.prefix, *gazebo.command)
+        self.spawn("bridge", "env", "RUST_LOG=debug", BINARY, *bridge.command[1:])
+        self.ros.launch(*node.ros_arguments(self.folder))
+        self.wait("Gazebo's first step", lambda: self.poses)
+        self.wait("the node", lambda: self.ros.statuses)
+        self.stand_for(1)
+
+    @property
+    def time(self) -> float:
+        return seconds(self.poses[-1].transforms[0])
+
+    def lateness(self) -> Array:
+        """Of the commands as they reach Gazebo, in ms: the median, 99% and most of each 5 s."""
+        pattern = r"late by (\S+) ms .median., (\S+) ms .99%., (\S+) ms"
+        return np.array(re.findall(pattern, self.log("bridge")), float)
 
     def pelvis(self, since: float | None = None) -> Array:
         """The root link in the world, [N, 4, 4]; with no `since`, only the latest."""
@@ -139,7 +178,7 @@ class FreeRobot(Simulation):
 
     def push(self, speed: float, bearing: float) -> None:
         """An impulse of `speed` times its mass on the pelvis, towards `bearing`, in one step."""
-        x, y = self.mass * speed * RATE * np.array([np.cos(bearing), np.sin(bearing)])
+        x, y = self.mass * speed / STEP * np.array([np.cos(bearing), np.sin(bearing)])
         link = f"entity {{name: 'robot::{self.anatomy['root']}' type: LINK}}"
         wrench = f"{link} wrench {{force {{x: {x} y: {y}}}}}"
         command = ["gz", "topic", "-t", "/world/odom/wrench", "-m", "gz.msgs.EntityWrench"]

@@ -24,13 +24,15 @@ class Simulation:
     """`flags` go to `limber gazebo`, which writes `folder`."""
 
     def __init__(self, folder: Path, robot: object = None, *flags: object) -> None:
-        self.folder = folder
         done = limber(
             "gazebo", "--robot", robot or "builtin", "--out", folder, "--rate", RATE, *flags
         )
         assert done.returncode == 0, done.stderr
-        self.ros = Session(folder)
-        self.joints = self.ros.listen("joint_states", JointState)
+        self._join(folder)
+        self.joints = self.steps = self.ros.listen("joint_states", JointState)
+
+    def _join(self, folder: Path) -> None:
+        self.folder, self.ros = folder, Session(folder)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -94,8 +96,8 @@ class Simulation:
             self.next_step()
 
     def next_step(self) -> None:
-        heard = len(self.joints)
-        self.wait("a step", lambda: len(self.joints) > heard)
+        heard = len(self.steps)
+        self.wait("a step", lambda: len(self.steps) > heard)
 
     def run_for(self, duration: float) -> None:
         end = self.time + duration

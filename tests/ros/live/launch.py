@@ -26,7 +26,7 @@ ATTRIBUTES = {
     "choice": {"value"},
     "let": {"name", "value"},
     "set_remap": {"from", "to"},
-    "executable": _PROCESS | {"cmd"},
+    "executable": _PROCESS | {"cmd", "launch-prefix"},
     "node": _PROCESS | {"pkg", "exec", "args", "namespace"},
     "param": {"from", "name", "value", "type"},
 }
@@ -41,6 +41,18 @@ class Process:
     remaps: dict[str, str] = field(default_factory=dict)
     parameter_files: list[Path] = field(default_factory=list)
     parameters: dict[str, Any] = field(default_factory=dict)
+    prefix: list[str] = field(default_factory=list)
+
+    def ros_arguments(self, folder: Path) -> list[str]:
+        """Those that launch_ros gives a node. Its single values go into a file in `folder`."""
+        own = folder / "own.yaml"
+        own.write_text(yaml.safe_dump({"/**": {"ros__parameters": self.parameters}}))
+        arguments = ["-r", f"__ns:={self.namespace}"]
+        for file in [*self.parameter_files, own]:
+            arguments += ["--params-file", str(file)]
+        for source, target in self.remaps.items():
+            arguments += ["-r", f"{source}:={target}"]
+        return arguments
 
 
 class Launch:
@@ -74,7 +86,8 @@ class Launch:
             elif element.tag == "group":
                 self._visit(element, dict(remaps))
             elif element.tag == "executable":
-                self.processes.append(Process("", self._split(get["cmd"])))
+                prefix = self._split(element.get("launch-prefix", ""))
+                self.processes.append(Process("", self._split(get["cmd"]), prefix=prefix))
             else:
                 self.processes.append(self._node(element, dict(remaps)))
 

@@ -135,6 +135,17 @@ pub struct JointReport<'a> {
     pub rest: f64,
     pub guessed: bool,
     pub mimic: Option<MimicReport<'a>>,
+    /// Only of a robot that balances.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub motor: Option<MotorReport>,
+}
+
+#[derive(Serialize)]
+pub struct MotorReport {
+    pub stiffness: f64,
+    pub damping: f64,
+    pub effort: Option<f64>,
+    pub proposed: bool,
 }
 
 #[derive(Serialize)]
@@ -278,6 +289,12 @@ impl Rig {
                 joint: &self.joints[mimic.source].name,
                 multiplier: mimic.multiplier,
                 offset: mimic.offset,
+            }),
+            motor: self.motors.get(id).map(|motor| MotorReport {
+                stiffness: motor.stiffness,
+                damping: motor.damping,
+                effort: Some(motor.effort).filter(|effort| effort.is_finite()),
+                proposed: motor.is_proposed,
             }),
         }
     }

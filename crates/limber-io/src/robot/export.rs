@@ -5,6 +5,7 @@ use super::source::{BUILTIN, RigSource};
 use limber_core::Rig;
 use limber_core::rig::remedy::*;
 use limber_core::rig::report::{JointReport, Report};
+use limber_core::rig::settings::Settings;
 use std::path::Path;
 
 fn head_joint(joint: &HeadJoint) -> String {
@@ -33,6 +34,10 @@ fn head_joint(joint: &HeadJoint) -> String {
     format!("  - {{{text}}}")
 }
 
+fn four_figures(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
+}
+
 struct Writer<'a> {
     source: &'a RigSource,
     report: &'a Report<'a>,
@@ -56,8 +61,10 @@ impl RigSource {
         writer.body();
         writer.rays();
         writer.joints();
+        writer.motors();
         writer.comment("Behaviours. A length that is null scales with the rig.");
-        writer.text + &serde_saphyr::to_string(&rig.settings).unwrap_or_default()
+        let settings = Settings { motors: Default::default(), ..rig.settings.clone() };
+        writer.text + &serde_saphyr::to_string(&settings).unwrap_or_default()
     }
 }
 
@@ -185,6 +192,23 @@ impl Writer<'_> {
         for joint in joints.iter().filter(|joint| joint.mimic.is_none()) {
             let given = file.rest.contains_key(joint.name);
             self.line(given, &format!("  {}", word(joint.name)), &number(joint.rest));
+        }
+    }
+
+    fn motors(&mut self) {
+        let (given, joints) = (&self.source.options.motors, &self.report.joints);
+        if given.is_empty() && joints.iter().all(|joint| joint.motor.is_none()) {
+            return;
+        }
+        self.comment("The gains of each joint's own control loop, which balance must know.");
+        self.line(true, "motors", "");
+        for JointReport { name, motor, .. } in joints {
+            let entry = given.get(*name).map(|it| [it.stiffness.0, it.damping.0]);
+            let proposal = motor.as_ref().map(|it| [it.stiffness, it.damping].map(four_figures));
+            if let Some([stiffness, damping]) = entry.or(proposal) {
+                let value = format!("{{stiffness: {stiffness}, damping: {damping}}}");
+                self.line(entry.is_some(), &format!("  {}", word(name)), &value);
+            }
         }
     }
 }

@@ -115,6 +115,12 @@ impl RigSource {
         self.build_with(urdf)
     }
 
+    /// As if the rig file said `gait: {balance: true}`. The robot's recipe does not say so.
+    pub fn balanced(mut self) -> Self {
+        self.options.gait.balance = true;
+        self
+    }
+
     /// The rig that the rig file makes of the URDF `text`.
     pub fn build_with(&self, text: &str) -> Result<Robot, Error> {
         let limits =
