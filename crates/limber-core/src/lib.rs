@@ -35,7 +35,7 @@ pub use math::{Iso, Quat, Vec2, Vec3};
 #[doc(hidden)]
 pub use motion::Hold;
 pub use motion::gait::{
-    Abilities, ComError, Footstep, GaitMode, GaitStatus, GroundPose, StopReason, Velocity,
+    Abilities, Footstep, GaitMode, GaitStatus, GroundPose, StopReason, Velocity,
 };
 pub use motion::{
     Command, Controller, Frame, Hit, HitSide, Input, Measurement, Reactions, Restart, Side, Status,

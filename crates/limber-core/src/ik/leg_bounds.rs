@@ -63,6 +63,6 @@ pub fn pose_error(actual: &Iso, wanted: &Iso, per_metre: f64) -> Vector6<f64> {
     stack(shift * per_metre, turn.imag() * 2.0f64.copysign(turn.w))
 }
 
-pub(super) fn stack(linear: Vec3, angular: Vec3) -> Vector6<f64> {
+pub fn stack(linear: Vec3, angular: Vec3) -> Vector6<f64> {
     Vector6::new(linear.x, linear.y, linear.z, angular.x, angular.y, angular.z)
 }

@@ -23,6 +23,9 @@ use nalgebra::Vector6;
 const SOLE_WEIGHT: f64 = 1e7;
 /// For a sole that gives way. The other is then off its place by a thousandth as much.
 const YIELDING_WEIGHT: f64 = 1e4;
+/// For both soles, and for the base, where that is pinned.
+const GIVING_WEIGHT: f64 = 2e3;
+const PINNED_WEIGHT: f64 = 1e6;
 /// The pelvis sinks more readily than it leaves its path or tilts.
 const BASE_WEIGHTS: [f64; 6] = [6.0, 6.0, 1.0, 3.0, 3.0, 3.0];
 /// Where the legs share a joint, the feet fix the pelvis's yaw, and it is no use fighting them.
@@ -106,6 +109,8 @@ pub struct LegsIk {
     pub joints: Vec<LegJoint>,
     pub leg_length: f64,
     pub volume: LegVolume,
+    /// The pelvis goes where it is told, and the soles give way: it is they that hold it up.
+    pub pins_base: bool,
 }
 
 /// Where each unknown sits in the system: the base, the joints, then the pivots that may give.
@@ -152,8 +157,11 @@ impl LegsIk {
 
     fn minimise(&self, goal: &LegsGoal, bounds: &Bounds, pose: &mut LegsPose) -> Solved {
         let layout = self.prepare(goal, bounds, pose);
-        let weights =
-            bounds.yielding.map(|yields| if yields { YIELDING_WEIGHT } else { SOLE_WEIGHT });
+        let weights = bounds.yielding.map(|yields| match (self.pins_base, yields) {
+            (true, _) => GIVING_WEIGHT,
+            (false, true) => YIELDING_WEIGHT,
+            (false, false) => SOLE_WEIGHT,
+        });
         let mut damping = LEAST_DAMPING;
         let mut last_step = [0.0; VARIABLES];
         for iteration in 0..MAX_ITERATIONS {
@@ -304,7 +312,7 @@ impl LegsIk {
         system: &mut System,
     ) {
         let error = pose_error(&pose.base_to_odom, &goal.base_to_odom, 1.0 / self.leg_length);
-        let mut weights = BASE_WEIGHTS;
+        let mut weights = if self.pins_base { [PINNED_WEIGHT; 6] } else { BASE_WEIGHTS };
         if self.coupled() {
             weights[5] = COUPLED_YAW_WEIGHT;
         }

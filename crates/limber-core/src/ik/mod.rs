@@ -1,6 +1,7 @@
 //! Solvers. "Did not reach" is a result, never an error.
 
 mod actuators;
+pub mod dynamics;
 pub mod leg_bounds;
 pub mod leg_chain;
 mod leg_sole;
@@ -8,7 +9,7 @@ mod leg_system;
 pub mod leg_volume;
 pub mod legs;
 mod proximity;
-mod qp;
+pub mod qp;
 mod solver;
 mod task;
 mod tree;

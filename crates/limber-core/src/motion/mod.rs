@@ -45,7 +45,7 @@ use crate::rig::settings::AimArm;
 use crate::rig::{LEFT, RIGHT, Rig};
 use crate::terrain::Terrain;
 use body::{Body, Context, PelvisOffset, Pose};
-use gait::{Abilities, ComError, GroundPose, Velocity, Walker};
+use gait::{Abilities, GroundPose, Velocity, Walker};
 use pursuit::{Pursuit, within_horizon};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -89,9 +89,6 @@ pub enum Input {
     Command(Command),
     /// Outside odometry puts the origin of the frame that the controller plans in here.
     Correction(GroundPose),
-    /// What the IMU and the joints say of a robot that stands free.
-    #[serde(rename = "sway")]
-    ComError(ComError),
     /// What the IMU and the joints of a robot that stands free say now. Send one for each tick or so.
     #[serde(skip)]
     Measured(Arc<Measurement>),
@@ -177,9 +174,6 @@ impl Input {
             Self::Goal(at) | Self::GoalMoved(at) | Self::Correction(at) => {
                 finite(at.point.as_slice()) && at.yaw.is_finite()
             }
-            Self::ComError(ComError { offset, velocity, tilt }) => {
-                offset.iter().chain(velocity).chain([tilt]).all(|number| number.abs() < 1e3)
-            }
             Self::Measured(measurement) => measurement.is_valid(),
             Self::Impact { source, strength } => {
                 finite(source.as_slice()) && (0.0..f64::INFINITY).contains(strength)
@@ -228,6 +222,7 @@ impl Controller {
     /// the status, and ignored.
     pub fn step(&mut self, stamp: i64, inputs: &mut [Input]) -> &Frame {
         inputs.iter_mut().for_each(|input| self.accept(input));
+        self.feel();
         self.keep_stopped();
         if self.approaches() {
             self.limit();
@@ -250,8 +245,9 @@ impl Controller {
         self.sequencer.pose_eyes(&self.rig, &mut self.cx.pose.positions);
         self.hits.apply(&self.rig, &mut self.cx);
         self.stop.upper_body.apply(&mut self.cx.pose.positions);
+        self.approach.ease_upper_body(&self.rig, self.walker.as_ref(), &mut self.cx.pose);
         self.limit();
-        self.weigh();
+        self.walker.iter_mut().for_each(|walker| walker.exert(&mut self.frame));
         self.cx.jumps = Default::default();
         self.report(stamp, &targets)
     }
@@ -382,9 +378,8 @@ impl Controller {
             Input::Restart(restart) => self.restart(restart),
             Input::StartFrom(measured) => self.start_from(measured),
             Input::Correction(origin) => self.correct(*origin),
-            Input::Measured(_) => self.hear_imu(),
-            Input::ComError(com_error) => {
-                self.walker.iter_mut().for_each(|walker| walker.sense(*com_error));
+            Input::Measured(measurement) => {
+                self.walker.iter_mut().for_each(|walker| walker.sense(measurement));
                 self.hear_imu();
             }
         }

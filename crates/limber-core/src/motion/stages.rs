@@ -95,10 +95,13 @@ impl Controller {
         self.frame.status.leg_clips += u64::from(leg_clipped || sole_missed);
     }
 
-    /// Balance starts the next tick from where this one's command has put the centre of mass.
-    pub(super) fn weigh(&mut self) {
-        if let Some(walker) = &mut self.walker {
-            walker.observe(&self.rig, &self.cx.pose.base_to_odom, &self.frame.positions);
+    /// A robot that balances finds where it is, and reacts to a push as to a blow at its pelvis.
+    pub(super) fn feel(&mut self) {
+        let push = self.walker.as_mut().and_then(|it| it.estimate(&self.rig, &mut self.frame));
+        if let Some(impulse) = push.filter(|_| !self.stop.is_latched) {
+            let away = impulse.normalize().push(0.0) * self.rig.anatomy.scale;
+            let source = self.cx.body.base_to_odom.translation.vector - away;
+            self.hits.strike(&self.rig, &self.cx, source, impulse.norm());
         }
     }
 

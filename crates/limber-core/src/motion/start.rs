@@ -1,5 +1,6 @@
 //! Beginning again, and beginning from wherever the joints are.
 
+use super::body::Pose;
 use super::gait::Walker;
 use super::hold::Hold;
 use super::{Command, Controller};
@@ -30,16 +31,25 @@ pub struct Approach {
     to: Vec<f64>,
     /// At `to`.
     base_to_odom: Iso,
+    /// The robot stands, and must keep its balance meanwhile. Its legs are then not eased, and nothing waits.
+    balances: bool,
 }
 
 impl Approach {
     pub fn new(rig: &Rig, period: i64) -> Self {
         let hold = Hold::new(period, rig.joints.iter().map(|joint| joint.limits).enumerate());
-        Self { hold, to: rig.rest.clone(), base_to_odom: Iso::identity() }
+        Self { hold, to: rig.rest.clone(), base_to_odom: Iso::identity(), balances: false }
     }
 
     pub fn release(&mut self) {
         self.hold.release(&self.to, 0.0);
+    }
+
+    pub fn ease_upper_body(&mut self, rig: &Rig, walker: Option<&Walker>, pose: &mut Pose) {
+        if let Some(walker) = walker.filter(|_| !self.hold.is_free()) {
+            self.hold.apply(&mut pose.positions);
+            walker.write(rig, pose);
+        }
     }
 
     /// Where the base is with the joints at `positions`, and the lowest sole still on the ground.
@@ -100,7 +110,10 @@ impl Controller {
             approach.release();
         }
         self.limiter.rest_at(&frame.positions);
-        frame.base_to_odom = approach.base_at(rig, &frame.positions);
+        let walker = self.walker.as_mut().filter(|_| !self.stop.is_latched);
+        let standing = walker.and_then(|walker| walker.stand_from(&frame.positions));
+        approach.balances = standing.is_some();
+        frame.base_to_odom = standing.unwrap_or_else(|| approach.base_at(rig, &frame.positions));
         frame.root_to_odom = frame.base_to_odom * rig.link_to_base(rig.root, &frame.positions);
         self.upper.start_from(frame, &self.cx);
     }
@@ -108,7 +121,7 @@ impl Controller {
     /// Takes the approach a tick on, if one is under way. The behaviours wait for its end.
     pub(super) fn approaches(&mut self) -> bool {
         let approach = &mut self.approach;
-        if approach.hold.is_free() {
+        if approach.hold.is_free() || approach.balances {
             return false;
         }
         self.cx.pose.positions.copy_from_slice(&approach.to);

@@ -24,19 +24,19 @@ pub const GRAVITY: f64 = 9.81;
 
 #[derive(Debug, Clone)]
 pub struct Masses {
-    bodies: Vec<LinkMass>,
+    pub bodies: Vec<LinkMass>,
     /// Kilograms.
     pub total: f64,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct LinkMass {
-    link: LinkId,
-    mass: f64,
+pub struct LinkMass {
+    pub link: LinkId,
+    pub mass: f64,
     /// In `link`.
-    center: Vec3,
+    pub center: Vec3,
     /// About `center`, along `link`'s axes.
-    inertia: Matrix3<f64>,
+    pub inertia: Matrix3<f64>,
 }
 
 impl Masses {
@@ -108,24 +108,6 @@ impl Masses {
             body.mass * lever.norm_squared() + 0.5 * body.inertia.trace()
         };
         self.bodies.iter().filter(|body| rig.hangs_from(body.link, link)).map(moment).sum()
-    }
-
-    /// The centre of mass, given every link's pose.
-    pub fn center(&self, links: &[Iso]) -> Vec3 {
-        let moments = self.bodies.iter().map(|body| body.place(links) * body.mass);
-        moments.sum::<Vec3>() / self.total
-    }
-
-    /// The angular momentum about the centre of mass, times the time between two poses of every link.
-    pub fn angular_momentum(&self, before: &[Iso], now: &[Iso]) -> Vec3 {
-        let center = self.center(now);
-        let of_body = |body: &LinkMass| {
-            let (place, rotation) = (body.place(now), now[body.link].rotation);
-            let turn = before[body.link].rotation.inverse() * rotation;
-            let spin = rotation * (body.inertia * turn.imag() * 2.0f64.copysign(turn.w));
-            (place - center).cross(&(place - body.place(before))) * body.mass + spin
-        };
-        self.bodies.iter().map(of_body).sum()
     }
 }
 

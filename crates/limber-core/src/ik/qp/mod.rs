@@ -33,7 +33,7 @@ pub struct Row {
     pub key: Option<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Qp {
     /// The number of unknowns.
     size: usize,

@@ -17,7 +17,7 @@ const PASSING: [[f64; 3]; 3] = [[0.8, 0.0, 0.0], [0.0, 0.2, 0.0], [0.0, 0.0, 0.5
 
 /// Gives the legs the least berth with which they pass each other, if any will do.
 pub fn choose(walker: &mut Walker, volume: &LegVolume) {
-    let (geometry, start) = (walker.geometry, walker.stepper.destination());
+    let (geometry, start) = (walker.geometry, walker.destination());
     for berth in BERTHS {
         let mut wider = walker.clone();
         if berth > 0.0 {
@@ -25,7 +25,7 @@ pub fn choose(walker: &mut Walker, volume: &LegVolume) {
             if wider.geometry.half_width > geometry.half_width.max(geometry.rest_half_width) {
                 return;
             }
-            wider.stepper = Stepper::new(&wider.geometry, start, Default::default());
+            wider.stepper = Stepper::new(&wider.geometry, start);
             let goal = goal_of(&wider.geometry, &wider.stepper, &PelvisOffset::default());
             wider.legs = Legs::new(wider.legs.ik, wider.legs.pose.joints, goal);
         }
@@ -38,7 +38,7 @@ pub fn choose(walker: &mut Walker, volume: &LegVolume) {
 
 /// Has the leg solver keep the clearances that the fastest plain steps keep, which then never feel them.
 pub fn guard(walker: &mut Walker, volume: LegVolume) {
-    let (envelope, scale) = (walker.stepper.steering.envelope, walker.geometry.scale);
+    let (envelope, scale) = (walker.stepper.chooser.steering.envelope, walker.geometry.scale);
     let (forward, sideways) = (envelope.forward / scale, envelope.sideways / scale);
     let (walk, back) = (forward.min(PASSING[0][0]), -envelope.backward / scale);
     let mut fastest = vec![[forward, 0.0, 0.0], [walk, 0.0, 0.0], [back, 0.0, 0.0]];

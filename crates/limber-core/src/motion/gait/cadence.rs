@@ -15,10 +15,6 @@ pub const FULL_RUN: f64 = 1.9;
 /// The speed on stairs, slopes and rough ground.
 pub const CAREFUL: f64 = 0.55;
 
-/// Every step of a robot that stands free. A faster swing would throw it off its stance foot, and a
-/// slower one would have it sway further.
-const BALANCED: Timing = Timing { period: 0.72, overlap: 0.2, run: 0.0 };
-
 #[derive(Debug, Clone, Copy)]
 pub struct Timing {
     /// From one foot's lift-off to the other's.
@@ -31,8 +27,8 @@ pub struct Timing {
 
 impl Timing {
     pub fn at(velocity: &Velocity, geometry: &LegGeometry) -> Self {
-        if geometry.balances {
-            return BALANCED;
+        if let Some(timing) = geometry.cadence {
+            return timing;
         }
         let scale = geometry.scale;
         let forward = velocity.linear.x / scale;

@@ -58,7 +58,7 @@ pub fn calibrate(walker: &mut Walker) {
         [3.2, 2.8, 2.5, 2.2, FULL_RUN].into_iter().find(|speed| may_run && fits(*speed, 0.0, 0.0));
 
     walker.rate = rate;
-    walker.stepper.steering.envelope = Envelope {
+    walker.stepper.chooser.steering.envelope = Envelope {
         forward: run.unwrap_or(BRISK_WALK * shares[0]) * scale,
         backward: back * shares[1] * scale,
         sideways: side * shares[2] * scale,
@@ -77,7 +77,7 @@ pub fn calibrate(walker: &mut Walker) {
     let mut splays = (0..8).map(|less| wanted * (1.0 - 0.06 * f64::from(less)));
     let widest = splays.find(|splay| opens(walker, *splay)).unwrap_or(wanted);
     walker.geometry.reach.turn = widest;
-    let envelope = &mut walker.stepper.steering.envelope;
+    let envelope = &mut walker.stepper.chooser.steering.envelope;
     envelope.turn = envelope.turn.min(widest / TURNING_STRIDE);
 }
 
@@ -195,7 +195,7 @@ pub fn trial(
     let velocity = Velocity { linear: Vec2::new(x, y) * walker.geometry.scale, yaw_rate };
     let mut walker = walker.clone();
     let unlimited = f64::INFINITY;
-    let steering = &mut walker.stepper.steering;
+    let steering = &mut walker.stepper.chooser.steering;
     steering.envelope =
         Envelope { forward: unlimited, backward: unlimited, sideways: unlimited, turn: unlimited };
     steering.max_speed = unlimited;

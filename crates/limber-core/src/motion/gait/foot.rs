@@ -9,7 +9,7 @@ use crate::ik::legs::{EDGE_ROLL, FootGoal, HEEL_RISE, Pivot, TOE_RISE};
 /// How readily a foot pivots on its toe or heel rather than have the pelvis give way.
 pub const PITCH_COMPLIANCE: f64 = 2.5;
 /// A foot with no roll joint takes whatever roll its leg gives it.
-const FREE_ROLL: f64 = 100.0;
+pub const FREE_ROLL: f64 = 100.0;
 /// How far a leg leans to lay its sole on a side slope, beyond what the ankle can roll.
 const LEG_LEAN: f64 = 0.1;
 
@@ -37,8 +37,6 @@ pub enum Landing {
     Heel { angle: f64, time: f64 },
     /// With the heel raised by `angle`, or as high as the leg needs.
     Toe { angle: f64, time: f64 },
-    /// The whole sole at once.
-    Flat,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -110,8 +108,6 @@ impl Foot {
 
     /// The heel rises to at least the angle `tuck`.
     pub fn lift(&mut self, now: f64, swing: Swing, tuck: f64, landing: Landing) {
-        // A robot that balances needs the whole sole while its weight shifts.
-        let now = if matches!(landing, Landing::Flat) { swing.lift } else { now };
         self.heel_off = None;
         if tuck > self.heel_rise.angle.at(swing.leaves_at()) {
             self.heel_rise.angle.stop_at(now, swing.leaves_at(), tuck);
@@ -179,7 +175,6 @@ impl Foot {
                 Landing::Toe { time, .. } => {
                     self.heel_rise.close(land, land + time, land + 1.3 * time)
                 }
-                Landing::Flat => {}
             }
             self.phase = Phase::Planted;
         }

@@ -53,9 +53,6 @@ impl Footfall {
     }
 
     pub fn landing_style(&self, geometry: &LegGeometry) -> Landing {
-        if geometry.balances {
-            return Landing::Flat;
-        }
         let forward = direction(self.landing.yaw);
         let pitch = self.landing.slope.dot(&forward);
         let off_level = (self.landing.point.z - self.stance.point.z).abs() > 0.04 * geometry.scale;

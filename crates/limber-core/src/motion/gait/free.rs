@@ -1,94 +1,167 @@
-//! What changes for a walker that stands on its own feet.
+//! A walker that stands on its own feet: the [`Balancer`] takes the stepper's place, and keeps only its
+//! chooser.
 
-use super::balance::{Balance, ComError};
-use super::cadence::Envelope;
-use super::pelvis_height::Sink;
-use super::{Drive, Walker, goal_of};
-use crate::error::{Error, ErrorKind};
-use crate::ik::legs::LegsGoal;
-use crate::math::Iso;
+use super::balance::{Balancer, CROUCH, OVERLAP, SWING, Steps};
+use super::cadence::{Envelope, Timing};
+use super::ground::Ground;
+use super::steer::Intent;
+use super::{Drive, GaitMode, GaitStatus, Walker, goal_of};
+use crate::error::Error;
+use crate::ik::legs::{LegsGoal, LegsPose};
+use crate::math::{Iso, Vec2, Vec3, iso, yaw_rotation};
 use crate::motion::body::{PelvisOffset, Pose};
-use crate::rig::Rig;
+use crate::motion::{Frame, Measurement};
+use crate::rig::{Leg, Rig};
+use crate::terrain::Placed;
+use std::sync::Arc;
 
 /// What can be balanced, at scale 1.
-const ENVELOPE: Envelope = Envelope { forward: 0.36, backward: 0.2, sideways: 0.08, turn: 0.4 };
-const HIGHEST_STEP: f64 = 0.2;
-const FOOT_LIFT: f64 = 0.035;
+const ENVELOPE: Envelope = Envelope { forward: 0.62, backward: 0.3, sideways: 0.17, turn: 0.6 };
+const CAREFUL: f64 = 0.22;
+const LONGEST_STEP: f64 = 0.45;
+const HIGHEST_STEP: f64 = 0.22;
+const FOOT_LIFT: f64 = 0.06;
+/// In radians.
+const STEEPEST: f64 = 0.26;
+/// A robot that is measured with its soles and its pelvis no further from level than this, in radians,
+/// and no lower than that share of its height, is standing.
+const ASKEW: f64 = 0.3;
+const LOWEST: f64 = 0.75;
 
 impl Walker {
     /// Limits the gait to what can be balanced, and puts the centre of mass over the feet.
-    pub(super) fn stand_free(&mut self, rig: &Rig, pose: &mut Pose) -> Result<(), Error> {
-        if self.geometry.ankle_roll.is_none() {
-            return Err(ErrorKind::Unsupported
-                .because("an ankle has no roll joint, so the robot cannot stand on that foot"));
-        }
-        let (geometry, settings) = (&mut self.geometry, &rig.settings.gait);
-        let ground = self.stepper.trajectory.point(self.stepper.clock);
-        let mut balance = Balance::new(rig, self.period, ground.xy())?;
-        (geometry.balances, geometry.suppleness) = (true, 0.0);
-        Sink::crouch(geometry);
+    pub(super) fn stand_free(
+        &mut self,
+        rig: &Rig,
+        anatomy: &[Leg; 2],
+        pose: &mut Pose,
+    ) -> Result<(), Error> {
+        let (geometry, settings, scale) =
+            (&mut self.geometry, &rig.settings.gait, rig.anatomy.scale);
+        self.rate = scale.sqrt().recip();
+        geometry.cadence = Some(Timing { period: SWING + OVERLAP, overlap: OVERLAP, run: 0.0 });
+        geometry.height -= CROUCH * scale;
+        geometry.careful_speed = CAREFUL * scale;
+        geometry.reach.forward = geometry.reach.forward.min(LONGEST_STEP * scale);
+        geometry.reach.backward = geometry.reach.backward.min(LONGEST_STEP * scale);
         if settings.foot_lift.is_none() {
-            geometry.foot_lift = FOOT_LIFT * geometry.scale;
+            geometry.foot_lift = FOOT_LIFT * scale;
         }
         if settings.max_step_height.is_none() {
-            geometry.max_rise = geometry.max_rise.min(HIGHEST_STEP * geometry.scale);
+            geometry.max_rise = geometry.max_rise.min(HIGHEST_STEP * scale);
         }
-        let envelope = &mut self.stepper.steering.envelope;
+        if settings.max_slope.is_none() {
+            geometry.max_slope = STEEPEST.tan();
+        }
+        let envelope = &mut self.stepper.chooser.steering.envelope;
         *envelope = Envelope {
-            forward: envelope.forward.min(ENVELOPE.forward * geometry.scale),
-            backward: envelope.backward.min(ENVELOPE.backward * geometry.scale),
-            sideways: envelope.sideways.min(ENVELOPE.sideways * geometry.scale),
+            forward: envelope.forward.min(ENVELOPE.forward * scale),
+            backward: envelope.backward.min(ENVELOPE.backward * scale),
+            sideways: envelope.sideways.min(ENVELOPE.sideways * scale),
             turn: envelope.turn.min(ENVELOPE.turn),
         };
 
+        let steps = Steps::standing(geometry, self.stepper.footholds().map(|foot| *foot));
+        let between = steps.support().center();
         let mut goal = goal_of(geometry, &self.stepper, &PelvisOffset::default());
+        goal.feet = steps.soles.map(|sole| sole.goal(geometry, 0.0, false));
+        let mut balancer = Balancer::new(rig, anatomy, &self.legs, steps, self.period)?;
+        self.legs.ik.pins_base = true;
         for _ in 0..60 {
-            place(&mut goal.base_to_odom, &mut balance);
             self.legs.follow(&goal, self.period, false);
             self.write(rig, pose);
-            balance.observe(rig, &pose.base_to_odom, &pose.positions, ground.z);
-            balance.rest();
+            let center = balancer.rest(&self.geometry, pose.base_to_odom, &pose.positions);
+            goal.base_to_odom.translation.vector += (between - center).push(0.0);
         }
-        self.balance = Some(balance);
+        self.legs.rest_at(self.legs.pose);
+        self.balancer = Some(balancer);
         Ok(())
     }
 
-    pub fn sense(&mut self, com_error: ComError) {
-        self.balance.iter_mut().for_each(|balance| balance.sense(com_error));
-    }
-
-    /// Call it with each tick's final command.
-    pub fn observe(&mut self, rig: &Rig, base_to_odom: &Iso, positions: &[f64]) {
-        if let Some(balance) = &mut self.balance {
-            balance.observe(rig, base_to_odom, positions, self.status.ground.z);
-        }
-    }
-
     pub fn balances(&self) -> bool {
-        self.balance.is_some()
+        self.balancer.is_some()
     }
 
     pub fn has_fallen(&self) -> bool {
-        self.balance.as_ref().is_some_and(Balance::has_fallen)
+        self.balancer.as_ref().is_some_and(Balancer::has_fallen)
     }
 
-    /// What balance allows of a drive. The pelvis does not recoil, which would rock the whole body; and
-    /// a robot that has fallen does not lean.
-    pub(super) fn temper(&self, drive: &Drive) -> Drive {
-        let lean = if self.has_fallen() { PelvisOffset::default() } else { drive.lean };
-        let recoil = if self.balances() { PelvisOffset::default() } else { drive.recoil };
-        Drive { lean, recoil, ..*drive }
+    /// Leaves the last measurement in its place.
+    pub fn sense(&mut self, measurement: &mut Arc<Measurement>) {
+        self.balancer.iter_mut().for_each(|balancer| balancer.sense(measurement));
     }
 
-    /// Moves the pelvis from where the key poses have it to where balance needs it, and both legs reach.
-    pub(super) fn keep_balance(&mut self, goal: &mut LegsGoal) {
-        let Some(balance) = &mut self.balance else { return };
-        balance.step(&self.stepper.footing(&self.geometry, self.rate * self.legs.governor.pace));
-        place(&mut goal.base_to_odom, balance);
-        self.sink.keep(&self.geometry, goal, balance.lead(), self.period);
+    /// At the start of a tick, with the last one's command. Returns the impulse of a push that it feels.
+    pub fn estimate(&mut self, rig: &Rig, last: &mut Frame) -> Option<Vec2> {
+        let balancer = self.balancer.as_mut()?;
+        balancer.estimate(rig, &self.geometry, &self.legs, last);
+        last.measured_base_to_odom = balancer.measured();
+        balancer.push()
+    }
+
+    /// At the end of a tick, with its final command.
+    pub fn exert(&mut self, frame: &mut Frame) {
+        self.balancer.iter_mut().for_each(|it| it.exert(&self.geometry, &self.legs, frame));
+    }
+
+    /// A robot that balances, and is measured standing, balances on from there; and this returns its base.
+    pub fn stand_from(&mut self, positions: &[f64]) -> Option<Iso> {
+        let balancer = self.balancer.as_mut()?;
+        let joints = std::array::from_fn(|at| {
+            self.legs.ik.joints.get(at).map_or(0.0, |it| positions[it.id])
+        });
+        let between = |pose: &LegsPose| {
+            let [left, right] = self.legs.ik.forward(pose).map(|leg| leg.sole_to_odom);
+            let middle = left.translation.vector.lerp(&right.translation.vector, 0.5);
+            (iso(middle, left.rotation.nlerp(&right.rotation, 0.5)), left.inv_mul(&right))
+        };
+        let (center, yaw) = (balancer.steps.ground(), balancer.heading());
+        let mut pose = LegsPose::new(Iso::identity(), joints);
+        let (middle, apart) = between(&pose);
+        let base_to_middle = middle.inverse();
+        let is_level = |frame: &Iso| (frame.rotation * Vec3::z()).z > ASKEW.cos();
+        let height = base_to_middle.translation.z / self.geometry.height;
+        if !(is_level(&base_to_middle) && is_level(&apart) && height > LOWEST) {
+            return None;
+        }
+        pose.base_to_odom = iso(center, yaw_rotation(yaw)) * base_to_middle;
+        self.legs.rest_at(pose);
+        balancer.rest(&self.geometry, pose.base_to_odom, positions);
+        Some(pose.base_to_odom)
+    }
+
+    /// What the legs are to do now, if they balance. Adds the cycle's other joints to `positions`.
+    pub(super) fn balanced_goal(
+        &mut self,
+        terrain: Placed,
+        intent: &Intent,
+        drive: &Drive,
+        positions: &mut [f64],
+    ) -> Option<LegsGoal> {
+        let feet = self.balancer.as_ref()?.steps.feet;
+        let is_blind = self.heed_terrain(&terrain, feet.each_ref());
+        let blind_zone = (!is_blind).then_some(&self.blind_zone);
+        let ground = Ground { terrain, geometry: &self.geometry, blind_zone, travel: None };
+        let balancer = self.balancer.as_mut()?;
+        let goal =
+            balancer.step(&mut self.stepper.chooser, &ground, intent, drive.halts, &drive.lean);
+        let Steps { trajectory, clock, .. } = &balancer.steps;
+        self.cycle.apply(trajectory.phase(*clock), &trajectory.blend(*clock), Some(positions));
+        Some(goal)
     }
 }
 
-fn place(base_to_odom: &mut Iso, balance: &mut Balance) {
-    base_to_odom.translation.vector = balance.pelvis().push(base_to_odom.translation.z);
+impl Steps {
+    /// `status`, with what these steps have to say in it.
+    pub(super) fn report(&self, status: GaitStatus) -> GaitStatus {
+        let swinging = self.swinging().map(|step| step.side);
+        GaitStatus {
+            mode: if self.stands() { GaitMode::Standing } else { GaitMode::Walking },
+            phase: if self.stands() { 0.0 } else { self.trajectory.phase(self.clock) },
+            contacts: [0, 1].map(|side| swinging != Some(side)),
+            ground: self.ground(),
+            footstep: self.footstep,
+            ..status
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! What the gait needs to know of a rig's legs, measured from their geometry.
 
+use super::cadence::{CAREFUL, Timing};
 use crate::ik::leg_chain::{LegChain, LegJoint, MAX_LEG_JOINTS, Wall};
 use crate::ik::legs::LegsIk;
 use crate::math::{Iso, Vec2, Vec3};
@@ -50,8 +51,10 @@ pub struct LegGeometry {
     pub tiptoes: bool,
     /// False where the knees fold opposite ways. They are then held at rest.
     pub walks: bool,
-    /// It stands free, so it takes only steps that can be balanced.
-    pub balances: bool,
+    /// The speed on stairs, slopes and rough ground.
+    pub careful_speed: f64,
+    /// The timing of every step, where it does not follow the speed.
+    pub cadence: Option<Timing>,
 }
 
 impl LegGeometry {
@@ -141,12 +144,19 @@ pub fn measure(rig: &Rig, legs: &[Leg; 2]) -> (LegGeometry, LegsIk, [f64; MAX_LE
         },
         tiptoes: false,
         walks,
-        balances: false,
+        careful_speed: CAREFUL * scale,
+        cadence: None,
     }
     .with_berth(0.0);
     (
         geometry,
-        LegsIk { chains, joints, leg_length: rest_height.max(1e-3), volume: Default::default() },
+        LegsIk {
+            chains,
+            joints,
+            leg_length: rest_height.max(1e-3),
+            volume: Default::default(),
+            pins_base: false,
+        },
         seed,
     )
 }

@@ -3,7 +3,6 @@
 
 use super::StopReason;
 use super::blind_zone::BlindZone;
-use super::cadence::CAREFUL;
 use super::foothold::{Foothold, direction};
 use super::geometry::LegGeometry;
 use crate::math::Vec2;
@@ -136,7 +135,8 @@ impl Ground<'_> {
             return f64::INFINITY;
         }
         // Short steps on a steep slope, or the ankles could not follow it.
-        let careful = CAREFUL * scale * (1.4 - 1.4 * stance.slope.norm()).clamp(0.4, 1.0);
+        let careful =
+            self.geometry.careful_speed * (1.4 - 1.4 * stance.slope.norm()).clamp(0.4, 1.0);
         let (mut height, spacing) = (stance.point.z, 0.1 * scale);
         for sample in 0..30 {
             let distance = f64::from(sample) * spacing;

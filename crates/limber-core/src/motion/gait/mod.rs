@@ -5,6 +5,7 @@ mod berth;
 mod blind_zone;
 mod cadence;
 mod calibrate;
+mod chooser;
 mod cycle;
 mod flatness;
 mod foot;
@@ -29,7 +30,6 @@ mod swing;
 mod tests;
 mod trajectory;
 
-pub use balance::ComError;
 pub use planar::{GroundPose, Velocity};
 pub use status::*;
 
@@ -40,9 +40,10 @@ use crate::ik::legs::LegsGoal;
 use crate::math::{Iso, Quat, Vec2, Vec3, iso, wrap_angle, yaw_rotation};
 use crate::rig::Rig;
 use crate::terrain::Placed;
-use balance::Balance;
+use balance::Balancer;
 use blind_zone::BlindZone;
 use cycle::Cycle;
+use foothold::Foothold;
 use geometry::LegGeometry;
 use ground::Ground;
 use legs::Legs;
@@ -92,8 +93,7 @@ pub struct Walker {
     /// Of the step that the stepper proposes.
     rehearsal: Option<Rehearsal>,
     /// Only on a robot that stands free.
-    balance: Option<Balance>,
-    sink: pelvis_height::Sink,
+    balancer: Option<Balancer>,
     /// The length of a tick, in seconds.
     period: f64,
     /// Seconds on the gait's clock per real second, at full pace.
@@ -115,9 +115,9 @@ impl Walker {
         period: f64,
         pose: &mut Pose,
     ) -> Result<Option<Self>, Error> {
-        let Some(legs) = &rig.anatomy.legs else { return Ok(None) };
-        let (geometry, ik, seed) = geometry::measure(rig, legs);
-        let stepper = Stepper::new(&geometry, start, Steering::default());
+        let Some(anatomy) = &rig.anatomy.legs else { return Ok(None) };
+        let (geometry, ik, seed) = geometry::measure(rig, anatomy);
+        let stepper = Stepper::new(&geometry, start);
         let legs = Legs::new(ik, seed, goal_of(&geometry, &stepper, &PelvisOffset::default()));
         let settings = &rig.settings.gait;
         let mut walker = Self {
@@ -127,28 +127,27 @@ impl Walker {
             stepper,
             legs,
             rehearsal: None,
-            balance: None,
-            sink: Default::default(),
+            balancer: None,
             period,
             rate: 1.0,
             mean_pace: 1.0,
             walks_on_unseen: settings.walk_on_unseen,
             has_terrain_sensor: false,
-            status: GaitStatus::default(),
+            status: GaitStatus { ground: start.point, ..GaitStatus::default() },
         };
         let volume = LegVolume::new(rig, &walker.legs.ik.chains);
         berth::choose(&mut walker, &volume);
         calibrate::calibrate(&mut walker);
         berth::guard(&mut walker, volume);
         walker.blind_zone = BlindZone::round(&walker.geometry, walker.stepper.footholds());
-        let steering = &mut walker.stepper.steering;
+        if settings.balance {
+            walker.stand_free(rig, anatomy, pose).map_err(under("gait.balance"))?;
+        }
+        let steering = &mut walker.stepper.chooser.steering;
         steering.max_speed =
             settings.max_speed.map_or(f64::INFINITY, |speed| speed.0 / walker.rate);
         steering.goal_speed =
             settings.goal_speed.map_or(0.7 * geometry.scale, |speed| speed.0 / walker.rate);
-        if settings.balance {
-            walker.stand_free(rig, pose).map_err(under("gait.balance"))?;
-        }
         walker.write(rig, pose);
         walker.report();
         Ok(Some(walker))
@@ -157,15 +156,15 @@ impl Walker {
     /// Walks there and faces that way; `None` gives up. A goal overrides the [`Drive`]'s motion.
     pub fn set_goal(&mut self, goal: Option<GroundPose>) {
         self.leave_path();
-        self.stepper.steering.goal =
+        self.stepper.chooser.steering.goal =
             goal.map(|ground_pose| Goal { ground_pose, reached: false, leads: false });
     }
 
     /// Moves a goal that leads the robot along a path, in `odom`. It starts where the robot is. Any
     /// other goal wins.
     pub fn lead(&mut self, shift: Vec2, turn: f64) {
-        let ground_pose = self.stepper.destination();
-        let goal = self.stepper.steering.goal.get_or_insert(Goal {
+        let ground_pose = self.destination();
+        let goal = self.stepper.chooser.steering.goal.get_or_insert(Goal {
             ground_pose,
             reached: true,
             leads: true,
@@ -179,13 +178,13 @@ impl Walker {
 
     /// Gives up a goal that `lead` set.
     pub fn leave_path(&mut self) {
-        self.stepper.steering.goal.take_if(|goal| goal.leads);
-        self.stepper.steering.shelved = None;
+        self.stepper.chooser.steering.goal.take_if(|goal| goal.leads);
+        self.stepper.chooser.steering.shelved = None;
     }
 
     /// While it `waits` the robot stands, and afterwards it goes on to the goal that `lead` set.
     pub fn wait_on_path(&mut self, waits: bool) {
-        let Steering { goal, shelved, .. } = &mut self.stepper.steering;
+        let Steering { goal, shelved, .. } = &mut self.stepper.chooser.steering;
         if waits {
             *shelved = goal.take_if(|goal| goal.leads).or(*shelved);
         } else {
@@ -195,7 +194,7 @@ impl Walker {
 
     /// The heading that a path from here starts with.
     pub fn path_heading(&self) -> f64 {
-        let led = self.stepper.steering.goal.filter(|goal| goal.leads);
+        let led = self.stepper.chooser.steering.goal.filter(|goal| goal.leads);
         led.map_or(self.heading(), |goal| goal.ground_pose.yaw)
     }
 
@@ -205,12 +204,12 @@ impl Walker {
     }
 
     pub fn has_goal(&self) -> bool {
-        self.stepper.steering.goal.is_some()
+        self.stepper.chooser.steering.goal.is_some()
     }
 
     /// One that `set_goal` gave it, and not a path's.
     pub fn has_own_goal(&self) -> bool {
-        self.stepper.steering.goal.is_some_and(|goal| !goal.leads)
+        self.stepper.chooser.steering.goal.is_some_and(|goal| !goal.leads)
     }
 
     /// From now on the ground is not flat and endless, even if no cloud comes.
@@ -235,36 +234,41 @@ impl Walker {
         terrain: impl Into<Placed<'a>>,
         pose: &mut Pose,
     ) -> Body {
-        let drive = &self.temper(drive);
-        self.stepper.halt(drive.halts);
-        let velocity = drive.velocity.bounded().scaled(1.0 / self.rate);
+        let (terrain, velocity) =
+            (terrain.into(), drive.velocity.bounded().scaled(1.0 / self.rate));
         let intent = Intent { velocity, face: drive.face, heading: self.heading() };
-        let number = |stepper: &Stepper| stepper.footstep.map(|step| step.number);
-        let (was_planning, last) = (self.stepper.is_planning(), number(&self.stepper));
-        self.advance(terrain, &intent, self.period * self.rate * self.legs.governor.pace);
-        let has_planned =
-            was_planning || self.stepper.is_planning() || number(&self.stepper) != last;
-
-        let [lean, recoil] = [drive.lean, drive.recoil].map(|offset| PelvisOffset {
+        let [lean, mut recoil] = [drive.lean, drive.recoil].map(|offset| PelvisOffset {
             shift: offset.shift.cap_magnitude(MAX_SHIFT * self.geometry.scale),
             turn: offset.turn.cap_magnitude(MAX_TURN),
         });
-        let asked =
-            PelvisOffset { shift: lean.shift + recoil.shift, turn: lean.turn + recoil.turn };
-        let mut goal = keyed_goal(
-            &self.geometry,
-            &self.cycle,
-            &self.stepper,
-            &asked,
-            Some(&mut pose.positions),
-        );
-        self.keep_balance(&mut goal);
+        let number = |walker: &Self| walker.status.footstep.map(|step| step.number);
+        let (was_planning, last) = (self.is_planning(), number(self));
+        let balanced =
+            self.balanced_goal(terrain, &intent, &Drive { lean, ..*drive }, &mut pose.positions);
+        let goal = balanced.unwrap_or_else(|| {
+            self.stepper.halt(drive.halts);
+            self.advance(terrain, &intent, self.period * self.rate * self.legs.governor.pace);
+            let asked =
+                PelvisOffset { shift: lean.shift + recoil.shift, turn: lean.turn + recoil.turn };
+            let positions = Some(&mut pose.positions[..]);
+            keyed_goal(&self.geometry, &self.cycle, &self.stepper, &asked, positions)
+        });
         self.legs.follow(&goal, self.period, true);
-        self.legs.governor.adjust(self.period);
+        match balanced {
+            // A recoil of the pelvis would rock the whole body, and a fall does not wait for slow joints.
+            Some(_) => recoil = PelvisOffset::default(),
+            None => self.legs.governor.adjust(self.period),
+        }
 
         self.write(rig, pose);
         self.report();
+        let has_planned = was_planning || self.is_planning() || number(self) != last;
         Body { has_planned, ..self.body(&goal.base_to_odom, lean, recoil) }
+    }
+
+    fn is_planning(&self) -> bool {
+        let previews = |balancer: &Balancer| balancer.steps.preview.is_searching();
+        self.stepper.is_planning() || self.balancer.as_ref().is_some_and(previews)
     }
 
     pub fn status(&self) -> &GaitStatus {
@@ -272,7 +276,7 @@ impl Walker {
     }
 
     pub fn abilities(&self) -> Abilities {
-        let Steering { envelope, max_speed, .. } = self.stepper.steering;
+        let Steering { envelope, max_speed, .. } = self.stepper.chooser.steering;
         let real = |speed: f64| speed.min(max_speed) * self.rate;
         Abilities {
             forward_speed: real(envelope.forward),
@@ -287,30 +291,40 @@ impl Walker {
 
     /// Not wrapped.
     fn heading(&self) -> f64 {
-        self.stepper.trajectory.yaw(self.stepper.clock)
+        let carried = || self.stepper.trajectory.yaw(self.stepper.clock);
+        self.balancer.as_ref().map_or_else(carried, Balancer::heading)
+    }
+
+    /// Where it will stand after the steps that it has begun. The yaw is not wrapped.
+    fn destination(&self) -> GroundPose {
+        let guide = self.stepper.chooser.guide;
+        GroundPose { point: guide.point.push(self.status.ground.z), yaw: guide.yaw }
+    }
+
+    /// Keeps the blind zone up to date. Returns whether all unseen ground counts as level instead.
+    fn heed_terrain(&mut self, terrain: &Placed, feet: [&Foothold; 2]) -> bool {
+        self.has_terrain_sensor |= terrain.revision() > 0;
+        let (is_blind, guide) =
+            (!self.has_terrain_sensor || self.walks_on_unseen, self.stepper.chooser.guide);
+        if is_blind {
+            self.blind_zone = BlindZone::round(&self.geometry, feet);
+        } else {
+            self.blind_zone.update(terrain, guide.point, guide.yaw);
+        }
+        is_blind
     }
 
     fn advance<'a>(&mut self, terrain: impl Into<Placed<'a>>, intent: &Intent, elapsed: f64) {
-        let terrain = terrain.into();
-        self.has_terrain_sensor |= terrain.revision() > 0;
-        let blind_zone = if self.has_terrain_sensor && !self.walks_on_unseen {
-            let GroundPose { point, yaw } = self.stepper.destination();
-            self.blind_zone.update(&terrain, point.xy(), yaw);
-            Some(&self.blind_zone)
-        } else {
-            self.blind_zone = BlindZone::round(&self.geometry, self.stepper.footholds());
-            None
-        };
+        let (terrain, feet) = (terrain.into(), self.stepper.footholds().map(|foot| *foot));
+        let blind_zone =
+            (!self.heed_terrain(&terrain, feet.each_ref())).then_some(&self.blind_zone);
         let ground = Ground { terrain, geometry: &self.geometry, blind_zone, travel: None };
         let stage = Stage { ground: &ground, cycle: &self.cycle, legs: &self.legs };
         rehearsal::advance(&mut self.rehearsal, &mut self.stepper, &stage, elapsed);
         self.stepper.advance(&ground, intent, elapsed);
-        if let Some(balance) = self.balance.as_ref().filter(|balance| !balance.has_fallen()) {
-            self.stepper.keep_upright(&ground, balance, elapsed / self.period);
-        }
     }
 
-    fn write(&self, rig: &Rig, pose: &mut Pose) {
+    pub fn write(&self, rig: &Rig, pose: &mut Pose) {
         pose.base_to_odom = self.legs.pose.base_to_odom;
         for (joint, position) in self.legs.ik.joints.iter().zip(self.legs.pose.joints) {
             pose.positions[joint.id] = position;
@@ -349,18 +363,20 @@ impl Walker {
             Some(timing) if timing.overlap < 0.0 => GaitMode::Running,
             Some(_) => GaitMode::Walking,
         };
-        self.status = GaitStatus {
+        let status = GaitStatus {
             mode,
             phase: if mode == GaitMode::Standing { 0.0 } else { stepper.trajectory.phase(now) },
             contacts: stepper.feet.each_ref().map(|foot| foot.in_contact(now)),
             ground: stepper.trajectory.point(now),
-            velocity: stepper.steering.velocity.scaled(self.rate * self.mean_pace),
-            speed_capped: stepper.capped || (mode != GaitMode::Standing && self.mean_pace < 0.96),
-            stopped_by: stepper.stopped_by,
+            velocity: stepper.chooser.steering.velocity.scaled(self.rate * self.mean_pace),
+            speed_capped: stepper.chooser.capped
+                || (mode != GaitMode::Standing && self.mean_pace < 0.96),
+            stopped_by: stepper.chooser.stopped_by,
             has_goal: self.has_goal(),
             footstep: stepper.footstep,
-            sole_missed: self.legs.sole_missed(),
+            sole_missed: self.legs.sole_missed() && !self.balances(),
         };
+        self.status = self.balancer.as_ref().map_or(status, |it| it.steps.report(status));
     }
 }
 

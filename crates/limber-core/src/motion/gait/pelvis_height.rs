@@ -1,25 +1,16 @@
-//! How high the pelvis is carried. In order:
+//! How high the pelvis of a robot that does not balance is carried. In order:
 //!
 //! | | Decided |
 //! |---|---|
 //! | the [`ground`] that it is over, less what a long step needs | for each step |
 //! | its height [`above_ground`], plus the key pose's and any lean | on each tick |
-//! | on a robot that balances, less the [`Sink`] that lets both legs reach | on each tick |
 //!
 //! That is the leg solver's goal, which it leaves only as far as the joints' limits force it to.
 
 use super::cadence::Timing;
 use super::footfall::Footfall;
 use super::foothold::Foothold;
-use super::geometry::{LegGeometry, outward};
-use crate::ik::legs::LegsGoal;
-use crate::math::{Iso, Vec2};
-use crate::rig::{LEFT, RIGHT};
-
-/// At scale 1. Bent knees leave the legs of a robot that balances some length for the pelvis to sway with.
-const BALANCING_CROUCH: f64 = 0.035;
-/// How much longer than in the usual stance such a leg may be asked to be.
-const STRETCH: f64 = 0.02;
+use super::geometry::LegGeometry;
 
 /// At the lower foot, which must reach, except for the part of the difference that is a slope.
 pub fn ground(a: &Foothold, b: &Foothold) -> f64 {
@@ -48,46 +39,7 @@ pub fn through_step(geometry: &LegGeometry, step: &Footfall) -> (f64, f64, bool)
     }
 }
 
-/// Only for a robot that balances, whose body would bounce if a leg straightened after a long step.
-pub fn after_last_step(geometry: &LegGeometry, step: &Footfall) -> Option<f64> {
-    let span = (step.landing.point - step.stance.point).xy().norm_squared();
-    let sink = 0.25 * (span - (2.5 * geometry.half_width).powi(2)).max(0.0) / geometry.height;
-    geometry.balances.then(|| ground(&step.landing, &step.stance) - sink)
-}
-
 /// `stepping` goes from 0, standing, to 1.
 pub fn above_ground(geometry: &LegGeometry, stepping: f64) -> f64 {
     geometry.height - stepping * geometry.crouch
-}
-
-/// Keeps both feet of a robot that balances within reach. Left to the legs, the pelvis would spring up as
-/// a stretched one lifts, and the robot would jump.
-#[derive(Debug, Clone, Default)]
-pub struct Sink {
-    sunk: f64,
-    rate: f64,
-}
-
-impl Sink {
-    /// Lowers the standing height for good.
-    pub fn crouch(geometry: &mut LegGeometry) {
-        geometry.height -= BALANCING_CROUCH * geometry.scale;
-    }
-
-    /// Eases the pelvis down, or more slowly back up. The centre of mass is about to move by `lead`.
-    pub fn keep(&mut self, geometry: &LegGeometry, goal: &mut LegsGoal, lead: Vec2, period: f64) {
-        let longest = geometry.height + (BALANCING_CROUCH + STRETCH) * geometry.scale;
-        let too_high = |side: usize| {
-            let hip = Iso::translation(-geometry.ahead, outward(side) * geometry.half_width, 0.0);
-            let leg = (goal.base_to_odom * hip).translation.vector
-                - goal.feet[side].flat_to_odom.translation.vector;
-            let span = (leg.xy() + lead).norm().min(0.7 * longest);
-            leg.z - (longest * longest - span * span).sqrt()
-        };
-        let depth = too_high(LEFT).max(too_high(RIGHT)).max(0.0);
-        let frequency = if depth > self.sunk { 10.0f64 } else { 5.0 }.min(0.4 / period);
-        self.rate += frequency * (frequency * (depth - self.sunk) - 2.0 * self.rate) * period;
-        self.sunk += self.rate * period;
-        goal.base_to_odom.translation.z -= self.sunk;
-    }
 }

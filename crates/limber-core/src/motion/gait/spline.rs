@@ -53,7 +53,8 @@ impl QuinticSpline {
         self.go(now, now + duration, value, 0.0);
     }
 
-    fn state(&self, time: f64) -> [f64; 3] {
+    /// The value, its rate and its acceleration.
+    pub fn state(&self, time: f64) -> [f64; 3] {
         let t = (time - self.start).max(0.0);
         if t >= self.duration {
             return [self.end_value + self.end_rate * (t - self.duration), self.end_rate, 0.0];

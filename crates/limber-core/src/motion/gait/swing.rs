@@ -12,8 +12,6 @@ use crate::terrain::{Band, Patch};
 
 /// In this share of the travel's time, at either end, the foot moves by a tenth of a millimetre.
 const CREEP: f64 = 0.02;
-/// A swing shorter than this is a recovery step, which must not be slowed.
-const SLOW_SWING: f64 = 0.4;
 /// See `eased`.
 const WINDOW: f64 = 0.08;
 /// The stretches of equal time that the travel is cut into.
@@ -92,11 +90,7 @@ impl Swing {
         let (up, down) = (apex - from.point.z, apex - to.point.z);
         let (rise, descent) = (time_for(up, 0.36), time_for(down, 0.31));
 
-        let mut shortest = 0.62 * nominal;
-        if geometry.balances && ground.terrain.revision() != 0 && timing.swing() > SLOW_SWING {
-            // A high swing leaves little time to travel, and a fast leg twists the body on its foot.
-            shortest = shortest.max((to.point - from.point).xy().norm() / (0.8 * geometry.scale));
-        }
+        let shortest = 0.62 * nominal;
         let (mut wait, mut tail) = (0.0f64, 0.0f64);
         for (stretch, need) in needs.into_iter().enumerate() {
             wait = wait.max(
@@ -210,6 +204,12 @@ fn clearance(ground: &Ground, run: f64) -> f64 {
     } else {
         lerp((0.032 * scale).max(1.3 * least), 1.3 * least, run)
     }
+}
+
+/// For each stretch of a straight swing: the shares of the way at which it begins and ends, and its floor.
+pub fn profile(ground: &Ground, from: &Foothold, to: &Foothold) -> [([f64; 2], f64); STRETCHES] {
+    let floors = floors(ground, from, to, Vec2::zeros());
+    std::array::from_fn(|at| ([at, at + 1].map(|end| eased(share_at(end))), floors[at]))
 }
 
 fn bulge(share: f64) -> f64 {

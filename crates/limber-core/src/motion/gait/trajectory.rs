@@ -72,9 +72,6 @@ impl PelvisTrajectory {
         self.phase.go(now, end, landing_phase + rate * (end - step.land), rate);
         if step.last {
             self.stand(now, end, [&step.landing, &step.stance]);
-            if let Some(height) = pelvis_height::after_last_step(geometry, step) {
-                self.point[2].stop_at(now, end, height);
-            }
             return;
         }
 

@@ -17,17 +17,27 @@ impl SupportRegion {
         self.feet[0].point.xy().lerp(&self.feet[1].point.xy(), 0.5)
     }
 
-    /// `point`, or one near it that the feet can press on while using only `share` of each sole's
-    /// length and width. The region is that of a sole as it slides from one foot to the other.
-    pub fn nearest(&self, point: Vec2, share: f64) -> Vec2 {
+    /// The share of the weight that a foot bears when the centre of pressure is at `cop`.
+    pub fn share(&self, side: usize, cop: Vec2) -> f64 {
+        let along = self.along(cop, self.half_size);
+        if side == 0 { 1.0 - along } else { along }
+    }
+
+    /// From 0 at the first foot to 1 at the second.
+    fn along(&self, point: Vec2, half: Vec2) -> f64 {
         let [from, to] = self.feet;
-        let half = self.half_size * share;
         let yaw = 0.5 * (from.yaw + to.yaw);
         // In half-soles, so that a long foot reaches further along than across.
         let local = |at: Vec2| turned(at - from.point.xy(), -yaw).component_div(&half);
         let line = local(to.point.xy());
-        let along = (local(point).dot(&line) / line.norm_squared().max(1e-9)).clamp(0.0, 1.0);
-        let sole = from.lerp(&to, along);
+        (local(point).dot(&line) / line.norm_squared().max(1e-9)).clamp(0.0, 1.0)
+    }
+
+    /// `point`, or one near it that the feet can press on while using only `share` of each sole's
+    /// length and width. The region is that of a sole as it slides from one foot to the other.
+    pub fn nearest(&self, point: Vec2, share: f64) -> Vec2 {
+        let half = self.half_size * share;
+        let sole = self.feet[0].lerp(&self.feet[1], self.along(point, half));
         let inside = turned(point - sole.point.xy(), -sole.yaw).sup(&-half).inf(&half);
         sole.point.xy() + turned(inside, sole.yaw)
     }
@@ -36,7 +46,7 @@ impl SupportRegion {
 /// The centre of pressure at some moments, in seconds from now. It moves straight from each to the
 /// next, and stays at the last.
 #[derive(Debug, Clone, Default)]
-pub struct CopTrajectory(pub ArrayVec<(f64, Vec2), 6>);
+pub struct CopTrajectory(pub ArrayVec<(f64, Vec2), 8>);
 
 impl CopTrajectory {
     /// The centre of pressure at `time`, and the one capture point then from which the body comes to

@@ -1,232 +1,440 @@
-//! Standing and walking free: a path for the centre of mass that the feet can really press it along.
+//! Standing and walking free, on motors that may be soft. A tick:
 //!
-//! The body is an inverted pendulum of frequency ω = √(g / h) about the centre of pressure p. Its
-//! velocity v counts the limbs' angular momentum L too, so a swinging leg or a flinch is no surprise:
-//!
-//! ```text
-//! v' = ω² (c − p)        c' = v − L / (m h)        capture point ξ = c + v / ω
-//! ```
-//!
-//! Each tick picks the p, inside the soles, that draws ξ to the path that the footsteps ask for. The
-//! pelvis is then put where the whole body's centre of mass is at c.
+//! | | |
+//! |---|---|
+//! | [`estimator`] | where the body and the feet really are |
+//! | [`pendulum`] | the capture point: the place over which the body would come to rest |
+//! | [`steps`] | when each foot lifts, and where and when it lands; so, where the capture point should be |
+//! | [`pelvis`], [`sole`] | what the legs are commanded to reach |
+//! | [`forces`] | after the limiter: the centre of pressure that draws the capture point back, and the efforts |
 
+mod adjust;
+mod estimator;
+mod flight;
 mod footing;
+mod forces;
+mod pelvis;
+mod pendulum;
+mod preview;
+mod sole;
+mod steps;
 
-pub use footing::{CopTrajectory, SupportRegion};
+pub use pelvis::CROUCH;
+pub use steps::{OVERLAP, SWING, Steps};
 
+use super::chooser::StepChooser;
+use super::foothold::{Foothold, direction};
+use super::geometry::LegGeometry;
+use super::ground::Ground;
+use super::legs::Legs;
+use super::steer::Intent;
 use crate::error::Error;
-use crate::math::{Iso, Vec2, Vec3};
-use crate::rig::{GRAVITY, Masses, Rig};
+use crate::ik::dynamics::Spatial;
+use crate::ik::leg_bounds::pose_error;
+use crate::ik::legs::{HEEL_RISE, LegsGoal};
+use crate::math::{Iso, Vec2, Vec3, transform_point, wrap_angle, yaw_of};
+use crate::motion::body::PelvisOffset;
+use crate::motion::{Frame, Measurement};
+use crate::rig::{Leg, Masses, Rig};
+use estimator::{Estimator, Reading, gain};
+use forces::{Demand, FootDemand, Forces, Grant, Load};
+use pelvis::Pelvis;
+use pendulum::Pendulum;
+use std::sync::Arc;
+use steps::{Phase, Scene};
 
 /// How far the centre of pressure moves for each metre that the capture point strays. Above 1, it is drawn back.
 const FEEDBACK: f64 = 2.5;
-/// Damps a robot that rocks on its feet or its springs.
-const DAMPING: f64 = 1.0;
-/// The share of a sole's length and width that is pressed on. The rest is for what the model leaves out.
-const USED: f64 = 0.75;
+/// In 1/s² and 1/s at scale 1: the stiffness and the damping that the efforts add to the motors' own, for
+/// the pelvis's height, for its attitude, and for a foot in the air.
+const HEIGHT_STIFFNESS: f64 = 50.0;
+const HEIGHT_DAMPING: f64 = 12.0;
+const TILT_STIFFNESS: f64 = 80.0;
+const TILT_DAMPING: f64 = 14.0;
+const SWING_STIFFNESS: f64 = 300.0;
+const SWING_DAMPING: f64 = 25.0;
+/// Seconds at scale 1: in which a planted foot's command goes to where it is measured, and in which a foot
+/// that has landed takes the whole weight.
+const SETTLING: f64 = 0.15;
+const LOADING: f64 = 0.04;
+/// Seconds at scale 1 in which the pelvis gets to a new height, at the least.
+const RISING: f64 = 0.3;
+/// Radians by which a heel has risen when only the toe bears.
+const TIPTOE: f64 = 0.08;
 /// Seconds after which a measurement says nothing.
-const STALE: f64 = 0.15;
-/// Seconds for which a blow shakes the joints, and what is measured may point the wrong way.
-const SHOCK: f64 = 0.03;
-/// Seconds for which a robot rocks after a hurried footfall.
-const SETTLING: f64 = 0.5;
+const STALE: f64 = 0.06;
 /// Radians of tilt past which the robot has fallen, and within which it has been stood up again.
 const FALLEN: f64 = 0.5;
 const UPRIGHT: f64 = 0.1;
-/// Seconds for which it must then stay upright.
+/// In leg lengths: how far from the feet its centre of mass is then, and how far down.
+const FALLEN_REACH: f64 = 0.8;
+const FALLEN_DROP: f64 = 0.4;
+/// Seconds for which it must then stay upright, and in which a fallen robot's efforts fade and its feet close.
 const RECOVERED: f64 = 2.0;
-/// How far, at scale 1, the commanded capture point may run from the feet. Beyond, the fall is certain,
-/// and following it would only tear the pose apart.
-const TETHER: f64 = 0.5;
-/// The furthest, at scale 1, that the pelvis is put from the centre of mass.
-const MOST_OFFSET: f64 = 0.3;
+const FADING: f64 = 0.1;
+const CLOSING: f64 = 1.0;
 
-/// How the real robot differs from its commands, in `odom`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct ComError {
-    /// Of the centre of mass, from the feet.
-    pub offset: Vec2,
-    pub velocity: Vec2,
-    /// Radians.
-    pub tilt: f64,
+/// A commanded pose, with the rates that it had on the last tick.
+#[derive(Debug, Clone, Copy, Default)]
+struct Commanded {
+    pose: Iso,
+    twist: Spatial,
+    acceleration: Spatial,
 }
 
-/// What the footsteps offer and ask, at one moment.
-#[derive(Debug, Clone)]
-pub struct Footing {
-    pub support: SupportRegion,
-    pub cop: CopTrajectory,
+impl Commanded {
+    fn move_to(&mut self, pose: Iso, period: f64) {
+        let twist = pose_error(&pose, &self.pose, 1.0) / period;
+        *self = Self { pose, twist, acceleration: (twist - self.twist) / period };
+    }
+
+    /// The acceleration that brings what is measured onto it. The gains are along each axis.
+    fn acceleration_from(
+        &self,
+        (pose, twist): (Iso, Spatial),
+        stiffness: Spatial,
+        damping: Spatial,
+    ) -> Spatial {
+        self.acceleration
+            + pose_error(&self.pose, &pose, 1.0).component_mul(&stiffness)
+            + (self.twist - twist).component_mul(&damping)
+    }
 }
 
 #[derive(Debug, Clone)]
-pub struct Balance {
-    masses: Masses,
-    scale: f64,
+pub struct Balancer {
+    pub steps: Steps,
+    estimator: Estimator,
+    pendulum: Pendulum,
+    pelvis: Pelvis,
+    forces: Forces,
+    grant: Grant,
     /// The length of a tick, in seconds.
     period: f64,
-    /// The commanded centre of mass, and the pendulum's velocity.
-    center: Vec2,
-    velocity: Vec2,
-    /// Above the ground.
-    height: f64,
-    /// The part of `velocity` that is the limbs' angular momentum.
-    momentum_velocity: Vec2,
-    /// The centre of mass from where the pelvis was asked to be: on the last tick, and the one before.
-    offsets: [Vec2; 2],
-    resting_offset: Vec2,
-    asked: Vec2,
-    /// Every link in `odom`, on the same two ticks.
-    links: [Vec<Iso>; 2],
-    com_error: ComError,
-    com_error_age: f64,
-    /// How far the capture point is beyond the soles, and the seconds for which it has been on that side.
-    escape: (Vec2, f64),
-    /// Seconds.
-    on_both_feet: f64,
+    measurement: Arc<Measurement>,
+    /// Seconds since the last measurement came, and between it and the one before if no tick has had it.
+    age: f64,
+    interval: Option<f64>,
+    base: Commanded,
+    soles: [Commanded; 2],
+    /// The joints' velocities in the last command.
+    velocities: Vec<f64>,
     /// After a fall, the seconds for which the robot has been upright again.
     fallen: Option<f64>,
 }
 
-impl Balance {
-    /// At rest over `ground`. Call [`Self::observe`] and [`Self::pelvis`] in turn until the pose settles.
-    pub fn new(rig: &Rig, period: f64, ground: Vec2) -> Result<Self, Error> {
+impl Balancer {
+    /// Call [`Self::rest`] before the first tick.
+    pub fn new(
+        rig: &Rig,
+        anatomy: &[Leg; 2],
+        legs: &Legs,
+        steps: Steps,
+        period: f64,
+    ) -> Result<Self, Error> {
         let masses = Masses::of(rig).map_err(|fault| {
             format!("{fault}, so it cannot be balanced; correct the URDF's <inertial> elements")
         })?;
+        let estimator = Estimator::new(
+            rig,
+            &masses,
+            anatomy.each_ref().map(|leg| (leg.foot, leg.sole_to_foot)),
+        );
         Ok(Self {
-            masses,
-            scale: rig.anatomy.scale,
+            steps,
+            forces: Forces::new(rig, &legs.ik, &estimator.model),
+            estimator,
+            pendulum: Pendulum::at_rest(Vec2::zeros(), rig.anatomy.scale),
+            pelvis: Pelvis::at_rest(Vec3::zeros()),
+            grant: Grant::default(),
             period,
-            center: ground,
-            velocity: Vec2::zeros(),
-            height: rig.anatomy.scale,
-            momentum_velocity: Vec2::zeros(),
-            offsets: Default::default(),
-            resting_offset: Vec2::zeros(),
-            asked: ground,
-            links: [(); 2].map(|()| vec![Iso::identity(); rig.links.len()]),
-            com_error: ComError::default(),
-            com_error_age: STALE,
-            escape: Default::default(),
-            on_both_feet: SETTLING,
+            measurement: Arc::default(),
+            age: f64::INFINITY,
+            interval: None,
+            base: Commanded::default(),
+            soles: Default::default(),
+            velocities: vec![0.0; rig.joints.len()],
             fallen: None,
         })
     }
 
-    pub fn omega(&self) -> f64 {
-        (GRAVITY / self.height).sqrt()
+    /// Goes on as if the robot had always stood in this pose. Returns its centre of mass.
+    pub fn rest(&mut self, geometry: &LegGeometry, base_to_odom: Iso, positions: &[f64]) -> Vec2 {
+        self.velocities.fill(0.0);
+        self.estimator.assume((base_to_odom, Spatial::zeros()), positions, &self.velocities);
+        let (center, base) = (self.estimator.momentum()[0], base_to_odom.translation.vector);
+        let feet = [0, 1].map(|side| self.foothold(geometry, side, 0.0));
+        self.steps.stand_on(feet);
+        self.steps.soles = feet.each_ref().map(sole::Sole::at_rest);
+        let height = (geometry.height + center.z - base.z).max(0.2 * geometry.scale);
+        (self.pendulum, self.pelvis) =
+            (Pendulum::at_rest(center.xy(), height), Pelvis::at_rest(base));
+        let still = |pose| Commanded { pose, ..Commanded::default() };
+        (self.base, self.soles) =
+            (still(base_to_odom), self.estimator.soles.map(|sole| still(sole.0)));
+        self.grant =
+            Grant { loads: [Load { share: 0.5, cop: Vec2::zeros() }; 2], ..Grant::default() };
+        center.xy()
+    }
+
+    /// Leaves the last measurement in its place.
+    pub fn sense(&mut self, measurement: &mut Arc<Measurement>) {
+        std::mem::swap(&mut self.measurement, measurement);
+        self.interval = self.interval.or(Some(self.age.clamp(self.period, STALE.max(self.period))));
+        self.age = 0.0;
     }
 
     pub fn has_fallen(&self) -> bool {
         self.fallen.is_some()
     }
 
-    pub fn sense(&mut self, com_error: ComError) {
-        (self.com_error, self.com_error_age) = (com_error, 0.0);
+    /// Where the base is measured to be.
+    pub fn measured(&self) -> Option<Iso> {
+        self.estimator.is_measured().then_some(self.estimator.base_to_odom)
     }
 
-    /// Whether the soles cannot hold the capture point, and it is not just the shock of a blow or of
-    /// a footfall.
-    pub fn is_toppling(&self) -> bool {
-        let (time, distance) =
-            if self.on_both_feet < SETTLING { (2.0, 0.04) } else { (1.0, 0.005) };
-        self.escape.1 >= time * SHOCK && self.escape.0.norm() > distance * self.scale
+    /// The impulse of a push that has just been felt, in N·s.
+    pub fn push(&self) -> Option<Vec2> {
+        self.pendulum.push.map(|change| change * self.estimator.model.mass)
     }
 
-    /// How far the centre of mass is about to move.
-    pub fn lead(&self) -> Vec2 {
-        self.velocity * 0.2
+    pub fn heading(&self) -> f64 {
+        self.steps.trajectory.yaw(self.steps.clock)
     }
 
-    /// The real robot's, as far as it is known.
-    pub fn capture_point(&self) -> Vec2 {
-        let ComError { offset, velocity, .. } = self.felt();
-        self.center + offset + (self.velocity + velocity) / self.omega()
-    }
-
-    /// Where the capture point will be in `time` seconds, if the feet do all they can to bring it to `aim`.
-    pub fn reaches(&self, support: &SupportRegion, aim: Vec2, time: f64) -> Vec2 {
-        let (capture, growth) = (self.capture_point(), (self.omega() * time.max(1e-3)).exp());
-        let cop = support.nearest((capture * growth - aim) / (growth - 1.0), USED);
-        cop + (capture - cop) * growth
-    }
-
-    /// Moves the centre of mass on by a tick.
-    pub fn step(&mut self, Footing { support, cop }: &Footing) {
-        self.watch_for_a_fall();
-        let (omega, com_error, capture) = (self.omega(), self.felt(), self.capture_point());
-        let (beyond, (before, time)) = (capture - support.nearest(capture, 1.0), self.escape);
-        // On one foot, it runs towards the other on purpose.
-        let on_both_feet = support.feet[0] != support.feet[1];
-        self.on_both_feet = if on_both_feet { self.on_both_feet + self.period } else { 0.0 };
-        let escapes = on_both_feet && beyond.dot(&before) > 1e-12;
-        self.escape = (beyond, if escapes { time + self.period } else { 0.0 });
-        let (planned, wanted) = cop.at(0.0, omega);
-        let mut cop = planned + (capture - wanted) * FEEDBACK;
-        if !self.has_fallen() {
-            cop = support.nearest(cop, USED);
-        }
-        // A robot that tips cannot press further out. Its body goes on with the fall instead, which
-        // brings the soles back down and leaves the push in the capture point, for a step to catch.
-        cop -= com_error.offset * FEEDBACK + com_error.velocity * (FEEDBACK + DAMPING) / omega;
-        let astray = self.center + self.velocity / omega - support.center();
-        cop += (astray - astray.cap_magnitude(TETHER * self.scale)) * 6.0;
-
-        self.velocity += (self.center - cop) * omega * omega * self.period;
-        self.center += (self.velocity - self.momentum_velocity) * self.period;
-    }
-
-    /// Where the pelvis must be, if the limbs go on as they were going.
-    pub fn pelvis(&mut self) -> Vec2 {
-        let offset = 2.0 * self.offsets[0] - self.offsets[1];
-        self.asked = self.center - offset.cap_magnitude(MOST_OFFSET * self.scale);
-        self.asked
-    }
-
-    /// Takes note of the whole body's command. `ground` is the height of what it stands on.
-    pub fn observe(&mut self, rig: &Rig, base_to_odom: &Iso, positions: &[f64], ground: f64) {
-        self.links.swap(0, 1);
-        let [now, before] = &mut self.links;
-        rig.forward(base_to_odom, positions, now);
-        let center = self.masses.center(now);
-        self.height = (center.z - ground).max(0.2 * self.scale);
-        if self.fallen.is_some() {
-            // Legs that were stretched to their stops would thrash, chasing the centre of mass.
-            let offset = self.offsets[0].cap_magnitude(MOST_OFFSET * self.scale);
-            self.offsets = [offset.lerp(&self.resting_offset, (4.0 * self.period).min(1.0)); 2];
-            self.momentum_velocity = Vec2::zeros();
-            return;
-        }
-        self.offsets = [center.xy() - self.asked, self.offsets[0]];
-        let momentum = self.masses.angular_momentum(before, now) / self.period;
-        self.momentum_velocity =
-            momentum.cross(&Vec3::z()).xy() / (self.masses.total * self.height);
-    }
-
-    /// Takes the last pose observed for one that has always been.
-    pub fn rest(&mut self) {
-        (self.offsets[1], self.momentum_velocity) = (self.offsets[0], Vec2::zeros());
-        self.resting_offset = self.offsets[0];
-    }
-
-    /// Nothing is to be gained by fighting the floor after a fall.
-    fn felt(&self) -> ComError {
-        if self.com_error_age < STALE && !self.has_fallen() {
-            self.com_error
-        } else {
-            ComError::default()
-        }
-    }
-
-    fn watch_for_a_fall(&mut self) {
-        self.com_error_age += self.period;
-        self.fallen = match self.fallen {
-            _ if self.com_error_age >= STALE => self.fallen,
-            None if self.com_error.tilt <= FALLEN => None,
-            Some(time) if self.com_error.tilt < UPRIGHT => {
-                (time < RECOVERED).then_some(time + self.period)
+    /// Finds where the robot is. `last` is the last tick's command.
+    pub fn estimate(&mut self, rig: &Rig, geometry: &LegGeometry, legs: &Legs, last: &Frame) {
+        let (period, interval) = (self.period, self.interval.take());
+        let is_heard = self.age <= STALE.max(period) && self.measurement.link < rig.links.len();
+        self.age += period;
+        if is_heard && !self.has_fallen() {
+            let (positions, velocities, was_measured) =
+                (&last.positions, &last.velocities, self.estimator.is_measured());
+            let reading =
+                Reading { measurement: &self.measurement, interval, positions, velocities };
+            self.estimator.measure(rig, &reading, &self.grant.loads, self.steps.stands(), period);
+            if !was_measured {
+                self.pendulum.assume(self.estimator.momentum());
             }
-            _ => Some(0.0),
+            self.pendulum.observe(
+                self.estimator.momentum(),
+                self.grant.pull,
+                self.heading(),
+                geometry.scale,
+                period,
+            );
+        } else {
+            self.estimator.assume(
+                (self.base.pose, self.base.twist),
+                &last.positions,
+                &last.velocities,
+            );
+            self.pendulum.assume(self.estimator.momentum());
+        }
+        if !self.has_fallen() {
+            self.steps.feet =
+                [0, 1].map(|side| self.foothold(geometry, side, legs.pose.pivots[side][HEEL_RISE]));
+        }
+        self.watch_for_a_fall(rig, geometry, is_heard, last);
+    }
+
+    /// The plane that a sole is measured to lie on, when its heel is commanded to have risen by `heel_rise`.
+    fn foothold(&self, geometry: &LegGeometry, side: usize, heel_rise: f64) -> Foothold {
+        let (sole, commanded) =
+            (self.estimator.soles[side].0, self.steps.soles[side].at(self.steps.clock));
+        let yaw = commanded.yaw + wrap_angle(yaw_of(&sole.rotation) - commanded.yaw);
+        let (up, forward) = (sole.rotation * Vec3::z(), direction(yaw));
+        let mut slope = commanded
+            .slope
+            .lerp(&(-up.xy() / up.z.max(0.5)), (1.0 - 4.0 * heel_rise / TIPTOE).max(0.0));
+        if geometry.ankle_roll.is_none() {
+            slope = forward * slope.dot(&forward);
+        }
+        let toe = transform_point(&sole, &(Vec3::x() * geometry.sole_half_size.x));
+        Foothold {
+            point: toe - forward.push(slope.dot(&forward)).normalize() * geometry.sole_half_size.x,
+            yaw,
+            slope,
+        }
+    }
+
+    fn watch_for_a_fall(
+        &mut self,
+        rig: &Rig,
+        geometry: &LegGeometry,
+        is_heard: bool,
+        last: &Frame,
+    ) {
+        let Measurement { link, imu_to_link, orientation, .. } = *self.measurement;
+        let up = || {
+            let imu_to_odom =
+                self.base.pose * rig.link_to_base(link, &last.positions) * imu_to_link;
+            imu_to_odom.rotation * orientation.inverse_transform_vector(&Vec3::z())
         };
+        let Some(upright) = self.fallen else {
+            let (base, support) = (self.estimator.base_to_odom, self.steps.support());
+            let off = self.pendulum.center - support.nearest(self.pendulum.center, 1.0);
+            let is_up = pose_error(&base, &self.base.pose, 1.0).fixed_rows::<2>(3).norm() < FALLEN
+                && off.norm() < FALLEN_REACH * geometry.height
+                && self.base.pose.translation.z - base.translation.z
+                    < FALLEN_DROP * geometry.height;
+            if !is_up {
+                let center = self.pelvis.place.push(self.steps.ground().z);
+                self.steps.stand_on(
+                    [0, 1].map(|side| Foothold::beside(geometry, side, center, self.heading())),
+                );
+                self.fallen = Some(0.0);
+            }
+            return;
+        };
+        let is_upright = !is_heard || up().angle(&Vec3::z()) < UPRIGHT;
+        self.fallen =
+            (upright < RECOVERED).then_some(if is_upright { upright + self.period } else { 0.0 });
+    }
+
+    /// Plans the steps, and returns what the legs are to reach on this tick.
+    pub fn step(
+        &mut self,
+        chooser: &mut StepChooser,
+        ground: &Ground,
+        intent: &Intent,
+        halts: bool,
+        lean: &PelvisOffset,
+    ) -> LegsGoal {
+        let (geometry, period, steps) = (ground.geometry, self.period, &mut self.steps);
+        let (beat, now, state) = (geometry.scale.sqrt(), steps.clock, &self.estimator);
+        if self.fallen.is_some() {
+            let between = Iso::from(steps.support().center().push(0.0));
+            self.pelvis.shift(
+                Vec2::zeros(),
+                (&between, &Spatial::zeros()),
+                9.0 * geometry.scale,
+                period,
+            );
+            (chooser.guide.point, chooser.guide.yaw, chooser.home) =
+                (between.translation.vector.xy(), steps.feet[0].yaw, [true; 2]);
+        } else {
+            let rising = state.is_measured().then(|| state.soles.map(|(_, twist)| twist.z));
+            steps.advance(
+                chooser,
+                &Scene { ground, intent, pendulum: &self.pendulum, halts, rising, period },
+            );
+            self.pelvis.shift(
+                self.grant.base.xy(),
+                (&state.base_to_odom, &state.base_twist),
+                geometry.scale,
+                period,
+            );
+        }
+        let swinging = steps.swinging().map(|step| step.side);
+        for side in (0..2).filter(|&side| swinging != Some(side)) {
+            let time = if self.fallen.is_some() { CLOSING } else { SETTLING * beat };
+            let on = if state.is_measured() || self.fallen.is_some() {
+                steps.feet[side]
+            } else {
+                steps.soles[side].end()
+            };
+            steps.soles[side].settle(now, time.max(4.0 * period), &on);
+        }
+        self.raise_pelvis(geometry);
+        self.steps.clock += period;
+        let now = self.steps.clock;
+        LegsGoal {
+            base_to_odom: self.pelvis.pose(now, self.heading(), lean),
+            feet: [0, 1]
+                .map(|side| self.steps.soles[side].goal(geometry, now, swinging == Some(side))),
+        }
+    }
+
+    /// Towards the height that the next landing, or the next lift, needs.
+    fn raise_pelvis(&mut self, geometry: &LegGeometry) {
+        let (steps, least) = (&self.steps, (RISING * geometry.scale.sqrt()).max(4.0 * self.period));
+        let mut feet = steps.soles.map(|sole| sole.at(steps.clock));
+        let (time, travel) = match steps.swinging() {
+            Some(step) => {
+                feet[step.side] = step.flight.landing;
+                let time = step.flight.time_left.max(0.0) + 0.04;
+                (time, self.pendulum.travel(feet[1 - step.side].point.xy(), time))
+            }
+            None => (0.0, self.pendulum.velocity * 0.1),
+        };
+        let ground = steps
+            .lifting()
+            .map_or(0.5 * (feet[0].point.z + feet[1].point.z), |side| feet[1 - side].point.z);
+        self.pelvis.rise(geometry, steps.clock, time.max(least), travel, ground, &feet);
+    }
+
+    /// Adds the efforts to a tick's final command.
+    pub fn exert(&mut self, geometry: &LegGeometry, legs: &Legs, frame: &mut Frame) {
+        let (period, scale, beat) = (self.period, geometry.scale, geometry.scale.sqrt());
+        let before = (self.base, self.soles);
+        self.base.move_to(legs.pose.base_to_odom, period);
+        for (sole, posed) in self.soles.iter_mut().zip(legs.ik.forward(&legs.pose)) {
+            sole.move_to(posed.sole_to_odom, period);
+        }
+        for ((acceleration, last), now) in
+            self.forces.accelerations.iter_mut().zip(&mut self.velocities).zip(&frame.velocities)
+        {
+            *acceleration = (now - std::mem::replace(last, *now)) / period;
+        }
+        if self.has_fallen() {
+            self.grant = Grant {
+                loads: self.grant.loads.map(|_| Load { share: 0.5, cop: Vec2::zeros() }),
+                ..Grant::default()
+            };
+            return frame
+                .efforts
+                .iter_mut()
+                .for_each(|effort| *effort *= 1.0 - gain(period, FADING));
+        }
+
+        let (support, pendulum) = (self.steps.support(), &self.pendulum);
+        let (planned, wanted) = self.steps.cop(geometry).at(0.0, pendulum.omega);
+        let asked = planned + (pendulum.capture_point() - wanted) * FEEDBACK;
+        let cop = support.nearest(asked, 1.0);
+        let escape = pendulum.capture_point() - wanted;
+        self.pelvis.throw((asked - cop).cap_magnitude(escape.norm()), scale, period);
+
+        // What is measured is a tick old, so it is compared with the command of a tick ago.
+        let follow = |now: &Commanded, before: &Commanded, state, gains: [[f64; 2]; 2]| {
+            let along =
+                |gain: usize, unit: f64| Spatial::from_fn(|axis, _| gains[axis / 3][gain] / unit);
+            let commanded = Commanded { acceleration: now.acceleration, ..*before };
+            commanded.acceleration_from(state, along(0, scale), along(1, beat))
+        };
+        let state = &self.estimator;
+        let gains = [[HEIGHT_STIFFNESS, HEIGHT_DAMPING], [TILT_STIFFNESS, TILT_DAMPING]];
+        let mut base = follow(&self.base, &before.0, (state.base_to_odom, state.base_twist), gains);
+        (base.x, base.y) = (0.0, 0.0);
+        let foot = |side: usize| {
+            let on_toe = (legs.pose.pivots[side][HEEL_RISE] / TIPTOE).clamp(0.0, 1.0).powi(2);
+            match self.steps.phase {
+                Phase::Swing(step) if step.side == side => FootDemand::Swings(follow(
+                    &self.soles[side],
+                    &before.1[side],
+                    state.soles[side],
+                    [[SWING_STIFFNESS, SWING_DAMPING]; 2],
+                )),
+                Phase::Swing(_) => FootDemand::Presses { share: 1.0, most: 2.0, on_toe },
+                Phase::Transfer(transfer) => {
+                    let has_landed =
+                        self.steps.footstep.is_some_and(|footstep| footstep.side == side);
+                    let most = if has_landed {
+                        (transfer.since_landing / (LOADING * beat)).min(2.0)
+                    } else {
+                        2.0
+                    };
+                    FootDemand::Presses { share: support.share(side, cop), most, on_toe }
+                }
+            }
+        };
+        let demand = Demand {
+            base,
+            feet: [foot(0), foot(1)],
+            pull: pendulum.pull(cop),
+            height: pendulum.height,
+            drift: pendulum.drift,
+        };
+        self.grant = self.forces.solve(geometry, &mut self.estimator, &demand, &mut frame.efforts);
     }
 }

@@ -37,6 +37,12 @@ impl Legs {
         Self { ik, pose, governor, solved, before, earlier, converged: 0, goal, still: 0 }
     }
 
+    /// Goes on as if it had been standing in `pose`.
+    pub fn rest_at(&mut self, pose: LegsPose) {
+        (self.earlier, self.before, self.pose) = (pose, pose, pose);
+        (self.goal.base_to_odom, self.converged, self.still) = (pose.base_to_odom, 0, 0);
+    }
+
     pub fn sole_missed(&self) -> bool {
         self.solved.miss > MISSED
     }

@@ -40,10 +40,9 @@ impl Stepper {
             && (to.point - request.nominal.point).xy().norm() < near
             && to.yaw == request.nominal.yaw
             && swing.lift_height() < geometry.foot_lift + 2.0 * near;
-        // The pelvis of a robot that balances does not follow the path that a rehearsal would try.
         if swing.strikes(ground) {
             self.refuse(None);
-        } else if !is_plain && !geometry.balances {
+        } else if !is_plain {
             return Some(copy);
         } else {
             self.approve();

@@ -101,12 +101,14 @@ impl Stepper {
 
         let moved = (to.point - old.to.point).xy().dot(&request.travel);
         if request.advancing {
-            self.guide.point += request.travel * moved;
+            self.chooser.guide.point += request.travel * moved;
         }
         if let Err(why) = result {
-            self.stopped_by = Some(why);
-            self.guide.draw_level(step.stance.center(ground.geometry, 1 - side), request.travel);
-            self.home = [false; 2];
+            self.chooser.stopped_by = Some(why);
+            self.chooser
+                .guide
+                .draw_level(step.stance.center(ground.geometry, 1 - side), request.travel);
+            self.chooser.home = [false; 2];
         }
         let ahead = (to.point - step.stance.point).xy().dot(&request.travel).max(0.0);
         let velocity = step.velocity.cap_magnitude(ahead / step.timing.period);

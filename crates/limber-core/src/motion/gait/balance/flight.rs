@@ -1,0 +1,199 @@
+//! A foot in the air: over what lies in its way, to a place and a time that may change, until it is felt
+//! to touch down.
+
+use super::sole::Sole;
+use crate::math::{Vec2, Vec3, ease, lerp};
+use crate::motion::gait::foothold::Foothold;
+use crate::motion::gait::ground::Ground;
+use crate::motion::gait::swing::profile;
+
+/// In m/s²: the peak accelerations of an unhurried swing, up or down and along. A hurried one may take these.
+const LIFTING: f64 = 9.0;
+const TRAVELLING: f64 = 16.0;
+const HURRIED_LIFTING: f64 = 30.0;
+const HURRIED_TRAVELLING: f64 = 35.0;
+/// The peak acceleration of a quintic that goes one metre in one second.
+const PEAK: f64 = 5.77;
+/// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
+const CLEARANCE: f64 = 0.035;
+const NOISE: f64 = 0.015;
+/// The shares of a swing that a foot only rises for, and only descends for.
+const LEAST_WAIT: f64 = 0.03;
+const LEAST_TAIL: f64 = 0.08;
+/// In m/s at scale 1: the speed at which a foot meets the ground, and that which it gathers if it finds none.
+const LANDING_SPEED: f64 = 0.2;
+const PROBING_SPEED: f64 = 0.5;
+/// Seconds at scale 1: the longest that it looks, and the least time for any change of course.
+const LONGEST_PROBE: f64 = 0.2;
+const LEAST_TIME: f64 = 0.05;
+/// Metres at scale 1 by which a foot that has touched down falls short of half its commanded descent.
+const STALL: f64 = 0.0012;
+/// It is only believed while that descent is faster than this, in m/s at scale 1.
+const DESCENDING: f64 = 0.12;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Flight {
+    pub landing: Foothold,
+    /// Seconds since it lifted, and until it is to land, which is negative once it is late.
+    pub elapsed: f64,
+    pub time_left: f64,
+    /// What it would take in all, if nothing hurried it.
+    pub duration: f64,
+    /// From 0 to 1.
+    progress: f64,
+    /// The progress at which the rise ends, the descent starts, and the travel starts and ends.
+    risen: f64,
+    descends: f64,
+    travel: [f64; 2],
+    apex: f64,
+    /// It has something to clear, and may hardly be hurried.
+    is_steep: bool,
+    scale: f64,
+    stall: f64,
+}
+
+/// The share of its time in which a quintic goes that share of its way.
+fn time_to_go(share: f64) -> f64 {
+    (1..=12).fold(0.0, |time, halving| {
+        let later = time + 0.5f64.powi(halving);
+        if ease(later) < share { later } else { time }
+    })
+}
+
+impl Flight {
+    /// It takes at least `least` seconds.
+    pub fn plan(ground: &Ground, from: &Foothold, to: Foothold, least: f64) -> Self {
+        let (scale, profile) = (ground.geometry.scale, profile(ground, from, &to));
+        let (start, end) = (from.point.z, to.point.z);
+        let top =
+            profile.iter().map(|(_, floor)| floor - NOISE * scale).fold(start.max(end), f64::max);
+        let apex = top + ground.geometry.foot_lift;
+        let time_for = |way: f64, acceleration: f64| (PEAK * way / acceleration).sqrt();
+        let [rise, descent] = [start, end].map(|low| time_for(apex - low, LIFTING));
+        let travel = time_for((to.point - from.point).xy().norm(), TRAVELLING).max(0.8 * least);
+        // How long it takes to get from `low` to above a floor.
+        let time_to_clear = |floor: f64, low: f64, time: f64| {
+            let excess = floor - low - NOISE * scale;
+            time * time_to_go(
+                (excess + (NOISE + CLEARANCE) * scale).min(3.0 * excess) / (apex - low),
+            )
+        };
+        let (mut wait, mut tail) = (LEAST_WAIT * least, LEAST_TAIL * least);
+        for ([enters, leaves], floor) in
+            profile.into_iter().filter(|(_, floor)| *floor > start.min(end) + NOISE * scale)
+        {
+            wait = wait.max(time_to_clear(floor, start, rise) - travel * time_to_go(enters));
+            tail = tail.max(time_to_clear(floor, end, descent) - travel * time_to_go(1.0 - leaves));
+        }
+        let is_steep = ground.terrain.revision() != 0 && top - start.min(end) > 0.05 * scale;
+        let duration = least.max(wait + travel + tail).max(if is_steep {
+            rise + descent
+        } else {
+            0.85 * (rise + descent)
+        });
+        let vertical = duration.max(rise + descent);
+        Self {
+            landing: to,
+            elapsed: 0.0,
+            time_left: duration,
+            duration,
+            progress: 0.0,
+            risen: rise / vertical,
+            descends: 1.0 - descent / vertical,
+            travel: [wait / duration, 1.0 - tail / duration],
+            apex,
+            is_steep,
+            scale,
+            stall: 0.0,
+        }
+    }
+
+    /// About how it will go from `from`, for people to see.
+    pub fn path<const POINTS: usize>(&self, from: &Foothold) -> [Vec3; POINTS] {
+        std::array::from_fn(|index| {
+            let (progress, [sets_off, arrives]) = (index as f64 / (POINTS - 1) as f64, self.travel);
+            let place = from
+                .point
+                .lerp(&self.landing.point, ease((progress - sets_off) / (arrives - sets_off)));
+            let descent = (self.apex - self.landing.point.z)
+                * ease((progress - self.descends) / (1.0 - self.descends));
+            place.xy().push(lerp(from.point.z, self.apex, ease(progress / self.risen)) - descent)
+        })
+    }
+
+    /// Whether it is too late to change anything.
+    pub fn is_committed(&self) -> bool {
+        self.time_left < 1.3 * LEAST_TIME * self.scale.sqrt()
+    }
+
+    /// The least time in which it could still land.
+    pub fn soonest(&self, sole: &Sole, now: f64) -> f64 {
+        if self.is_steep {
+            return (0.8 * self.duration - self.elapsed)
+                .max(0.8 * (1.0 - self.progress) * self.duration)
+                .min(self.time_left);
+        }
+        let [height, rate, _] = sole.height.state(now);
+        let above = height - self.landing.point.z + rate * rate.abs() / HURRIED_LIFTING;
+        let falling =
+            (PEAK * above.max(0.0) / HURRIED_LIFTING).sqrt() + rate.max(0.0) / HURRIED_LIFTING;
+        falling
+            .max(0.18 * self.scale.sqrt() - self.elapsed)
+            .max(LEAST_TIME * self.scale.sqrt())
+            .min(self.time_left)
+    }
+
+    /// The middle and the radius of where it could land in `time`.
+    pub fn range(&self, sole: &Sole, now: f64, time: f64) -> (Vec2, f64) {
+        let [[x, vx, _], [y, vy, _]] = sole.place.map(|axis| axis.state(now));
+        let travel =
+            time * ((self.travel[1] - self.progress) / (1.0 - self.progress)).clamp(0.0, 1.0);
+        let middle = Vec2::new(x, y) + Vec2::new(vx, vy) * 0.4 * travel;
+        let planned = (self.landing.point.xy() - middle).norm() * f64::from(time >= self.time_left);
+        (middle, (HURRIED_TRAVELLING * travel * travel / PEAK).max(planned))
+    }
+
+    /// Sends the sole on its way for another tick. A foot that `feels` the ground comes down until it does.
+    pub fn steer(&mut self, sole: &mut Sole, now: f64, feels: bool, period: f64) {
+        let (beat, least) = (self.scale.sqrt(), LEAST_TIME * self.scale.sqrt());
+        let until = |progress: f64| {
+            self.time_left * (progress - self.progress) / (1.0 - self.progress).max(1e-9)
+        };
+        if self.progress >= self.travel[0] && until(self.travel[1]) > 0.5 * least {
+            sole.send(now, until(self.travel[1]), &self.landing);
+        }
+        let (ground, height) = (self.landing.point.z, &mut sole.height);
+        if self.time_left <= 0.0 {
+            let [at, rate, _] = height.state(now);
+            let probing = -PROBING_SPEED * beat;
+            height.go(now, now + least, at + 0.5 * (rate + probing) * least, probing);
+        } else if self.progress >= self.descends {
+            if self.time_left > 0.5 * least {
+                height.go(
+                    now,
+                    now + self.time_left,
+                    ground,
+                    -LANDING_SPEED * beat * f64::from(feels),
+                );
+            }
+        } else if until(self.risen) > 0.5 * least {
+            // A hurried foot does not rise so far.
+            let hurry = ((self.elapsed + self.time_left) / self.duration).min(1.0);
+            let apex =
+                if self.is_steep { self.apex } else { ground + (self.apex - ground) * hurry };
+            height.go(now, now + until(self.risen), apex, 0.0);
+        }
+        self.progress += (1.0 - self.progress) * (period / self.time_left.max(period));
+        (self.elapsed, self.time_left) = (self.elapsed + period, self.time_left - period);
+    }
+
+    /// Whether it is down, given the rates at which it is commanded to rise, and measured to if it is.
+    pub fn touches(&mut self, commanded: f64, measured: Option<f64>, period: f64) -> bool {
+        let beat = self.scale.sqrt();
+        let Some(measured) = measured else { return self.time_left <= 0.0 };
+        let is_descending = self.progress > self.descends && commanded < -DESCENDING * beat;
+        self.stall = (self.stall + (measured - 0.5 * commanded) * period).max(0.0)
+            * f64::from(is_descending);
+        self.stall > STALL * self.scale || self.time_left < -LONGEST_PROBE * beat
+    }
+}

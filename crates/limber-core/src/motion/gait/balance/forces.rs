@@ -1,0 +1,335 @@
+//! From the accelerations that are wanted to what the ground can give, and the joints' efforts for it.
+//!
+//! The upper body's motion is given, and the legs' follows from the base's and the feet's. That leaves a
+//! QP in 18 unknowns: the base's acceleration, and the wrench on each sole in its own frame, as shares of
+//! the weight. Its limits are the soles' edges, friction and the legs' motors.
+
+use super::estimator::Estimator;
+use crate::ik::Values;
+use crate::ik::dynamics::{BodyId, Multibody, Spatial, at_point, halves};
+use crate::ik::leg_bounds::stack;
+use crate::ik::leg_chain::MAX_LEG_JOINTS;
+use crate::ik::legs::LegsIk;
+use crate::ik::qp::{Qp, Row};
+use crate::math::{Iso, Vec2, Vec3};
+use crate::motion::gait::geometry::LegGeometry;
+use crate::rig::{GRAVITY, JointId, Rig};
+use nalgebra::{Matrix6, SMatrix, SVector};
+
+/// The friction that is counted on.
+const FRICTION: f64 = 0.55;
+/// The shares of a sole's length and width that are pressed on. The rest is for what the model leaves out.
+const USED_LENGTH: f64 = 0.9;
+const USED_WIDTH: f64 = 0.85;
+/// The share of a motor's effort that is planned with, and of the weight that a foot always bears.
+const USED_EFFORT: f64 = 0.95;
+const LEAST_LOAD: f64 = 0.03;
+/// How far each thing may be from what is wanted, for the same cost. In m/s² and rad/s²:
+const VERTICAL_SLACK: f64 = 0.15;
+const TILT_SLACK: f64 = 1.5;
+const YAW_SLACK: f64 = 4.0;
+/// In metres at scale 1: the whole centre of pressure, and that of one foot from its middle.
+const COP_SLACK: f64 = 0.003;
+const ANKLE_SLACK: f64 = 0.02;
+/// In shares of the weight: what one foot bears.
+const LOAD_SLACK: f64 = 0.5;
+/// In leg lengths. It keeps a straight knee's acceleration finite.
+const DAMPING: f64 = 0.006;
+
+/// How a foot presses on the ground.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Load {
+    /// Of what both bear.
+    pub share: f64,
+    /// The centre of pressure, in the sole's frame.
+    pub cop: Vec2,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum FootDemand {
+    /// With this acceleration of the sole's centre.
+    Swings(Spatial),
+    /// It should bear about that `share` of the weight, and no more than `most`. From 0 to 1, it is
+    /// `on_toe` as its heel rises.
+    Presses { share: f64, most: f64, on_toe: f64 },
+}
+
+pub struct Demand {
+    /// The base's acceleration; its horizontal part is left to `pull`.
+    pub base: Spatial,
+    pub feet: [FootDemand; 2],
+    /// How fast the ground is to change the [pendulum](super::pendulum)'s velocity.
+    pub pull: Vec2,
+    /// The pendulum's height, and what else is found to accelerate it.
+    pub height: f64,
+    pub drift: Vec2,
+}
+
+/// What the robot gets.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Grant {
+    pub base: Spatial,
+    pub pull: Vec2,
+    pub loads: [Load; 2],
+}
+
+/// A joint of a leg.
+#[derive(Debug, Clone, Copy)]
+struct Axis {
+    body: BodyId,
+    joint: JointId,
+    variable: usize,
+    multiplier: f64,
+    /// Which feet it moves.
+    carries: [bool; 2],
+}
+
+#[derive(Debug, Clone)]
+pub struct Forces {
+    qp: Qp,
+    axes: Vec<Axis>,
+    feet: [BodyId; 2],
+    /// By joint: its effort limit, and accelerations of the legs alone and of the whole.
+    limits: Vec<f64>,
+    of_legs: Vec<f64>,
+    pub accelerations: Vec<f64>,
+}
+
+const UNKNOWNS: usize = 18;
+type Linear<const ROWS: usize> = SMatrix<f64, ROWS, UNKNOWNS>;
+
+impl Forces {
+    pub fn new(rig: &Rig, ik: &LegsIk, model: &Multibody) -> Self {
+        let mut axes: Vec<Axis> = Vec::new();
+        for segment in ik.chains.iter().flat_map(|chain| &chain.segments) {
+            let body = model.links[segment.link].0;
+            let joint =
+                rig.links[segment.link].joint.filter(|_| axes.iter().all(|axis| axis.body != body));
+            let carries = ik
+                .chains
+                .each_ref()
+                .map(|chain| chain.segments.iter().any(|it| it.link == segment.link));
+            let (variable, multiplier) = (segment.variable, segment.multiplier);
+            axes.extend(joint.map(|joint| Axis { body, joint, variable, multiplier, carries }));
+        }
+        let foot =
+            |side: usize| axes.iter().rfind(|axis| axis.carries[side]).map_or(0, |axis| axis.body);
+        let zeros = vec![0.0; rig.joints.len()];
+        Self {
+            qp: Qp::new(UNKNOWNS),
+            feet: [foot(0), foot(1)],
+            axes,
+            limits: rig.motors.iter().map(|motor| motor.effort).collect(),
+            of_legs: zeros.clone(),
+            accelerations: zeros,
+        }
+    }
+
+    /// Set the upper body's [`Self::accelerations`] first.
+    pub fn solve(
+        &mut self,
+        geometry: &LegGeometry,
+        state: &mut Estimator,
+        demand: &Demand,
+        efforts: &mut [f64],
+    ) -> Grant {
+        let soles = state.soles.map(|(pose, _)| state.base_to_odom.translation.inverse() * pose);
+        let Estimator { model, velocities, .. } = state;
+        let (weight, gravity) =
+            (model.mass * GRAVITY, stack((-demand.drift).push(GRAVITY), Vec3::zeros()));
+        let legs = self.follow_feet(geometry, model, velocities, &soles, demand);
+
+        // The wrench on each sole, and what is left over of the whole's and of each joint's effort.
+        let wrenches = [0, 1].map(|side| {
+            let mut wrench = Linear::<6>::zeros();
+            wrench
+                .fixed_columns_mut::<6>(6 + 6 * side)
+                .copy_from(&(to_origin(&soles[side]) * weight));
+            wrench
+        });
+        let (mut unbalanced, mut torques) =
+            (-wrenches[0] - wrenches[1], Linear::<MAX_LEG_JOINTS>::zeros());
+        for (index, axis) in self.axes.iter().enumerate() {
+            for side in (0..2).filter(|&side| axis.carries[side]) {
+                let mut row = torques.row_mut(index);
+                row -= model.states[axis.body].axis.transpose() * wrenches[side];
+            }
+        }
+        for column in 0..6 {
+            spread(&self.axes, &legs.column(column).into(), &mut self.of_legs);
+            unbalanced
+                .set_column(column, &model.inverse(Spatial::ith(column, 1.0), &self.of_legs, None));
+            for (index, axis) in self.axes.iter().enumerate() {
+                torques[(index, column)] = model.effort(axis.body);
+            }
+        }
+        spread(&self.axes, &legs.column(6).into(), &mut self.accelerations);
+        let needed = model.inverse(gravity, &self.accelerations, Some(velocities));
+
+        self.qp.rows.clear();
+        for (row, needed) in unbalanced.row_iter().zip(&needed) {
+            self.add(row.transpose() / weight, -needed / weight, 1e-12, false);
+        }
+        let pivot = model.momentum()[0] - Vec3::z() * demand.height;
+        let about_pivot = |wrench: Spatial| {
+            let (force, torque) = halves(&wrench);
+            (torque - pivot.cross(&force)).cross(&Vec3::z()).xy() / weight
+        };
+        let pressed = wrenches[0] + wrenches[1];
+        let lever =
+            Linear::<2>::from_fn(|axis, column| about_pivot(pressed.column(column).into())[axis]);
+        let per_metre = GRAVITY / demand.height;
+        for (row, pull) in lever.row_iter().zip(&demand.pull) {
+            self.add(
+                row.transpose(),
+                pull / per_metre,
+                (COP_SLACK * geometry.scale).powi(2),
+                false,
+            );
+        }
+        for index in 0..self.axes.len() {
+            let Axis { body, joint, .. } = self.axes[index];
+            let (row, most) =
+                (torques.row(index).transpose(), self.limits[joint].min(1e3 * weight));
+            for sign in [1.0, -1.0] {
+                self.add(
+                    row * sign / most,
+                    -USED_EFFORT - sign * model.effort(body) / most,
+                    1e-4,
+                    true,
+                );
+            }
+        }
+        self.want(geometry, &soles, demand);
+        self.qp.solve();
+
+        let solution: SVector<f64, UNKNOWNS> = self.qp.solution.fixed_rows::<UNKNOWNS>(0).into();
+        let base: Spatial = solution.fixed_rows::<6>(0).into();
+        spread(&self.axes, &(legs * base.push(1.0)), &mut self.accelerations);
+        model.inverse(base + gravity, &self.accelerations, Some(velocities));
+        model.joints().for_each(|(body, joint)| efforts[joint] = model.effort(body));
+        for (axis, row) in self.axes.iter().zip(torques.row_iter()) {
+            efforts[axis.joint] += row.columns(6, 12).tr_dot(&solution.rows(6, 12));
+        }
+        for (effort, limit) in efforts.iter_mut().zip(&self.limits) {
+            *effort = if effort.is_finite() { effort.clamp(-limit, *limit) } else { 0.0 };
+        }
+        let borne = [8, 14].map(|index| solution[index].max(1e-9));
+        let load = |side: usize| Load {
+            share: borne[side] / (borne[0] + borne[1]),
+            cop: (Vec2::new(-solution[10 + 6 * side], solution[9 + 6 * side]) / borne[side])
+                .sup(&-geometry.sole_half_size)
+                .inf(&geometry.sole_half_size),
+        };
+        Grant { base, pull: lever * solution * per_metre, loads: [load(0), load(1)] }
+    }
+
+    /// The legs' accelerations that give the feet theirs: a column for each of the base's, and one for none.
+    fn follow_feet(
+        &mut self,
+        geometry: &LegGeometry,
+        model: &mut Multibody,
+        velocities: &[f64],
+        soles: &[Iso; 2],
+        demand: &Demand,
+    ) -> SMatrix<f64, MAX_LEG_JOINTS, 7> {
+        spread(&self.axes, &SVector::zeros(), &mut self.accelerations);
+        model.inverse(Spatial::zeros(), &self.accelerations, Some(velocities));
+        let (mut jacobian, mut wanted) =
+            (SMatrix::<f64, 12, MAX_LEG_JOINTS>::zeros(), SMatrix::<f64, 12, 7>::zeros());
+        for (side, sole) in soles.iter().enumerate() {
+            let point = sole.translation.vector;
+            // A foot that has no joint to roll it rolls with its leg.
+            let levers = Vec3::new(f64::from(geometry.ankle_roll.is_some()), 1.0, 1.0) * 0.3;
+            let weighed = |motion: Spatial| {
+                let (linear, angular) = halves(&motion);
+                stack(
+                    linear / geometry.height,
+                    sole.inverse_transform_vector(&angular).component_mul(&levers),
+                )
+            };
+            for axis in self.axes.iter().filter(|axis| axis.carries[side]) {
+                let mut column = jacobian.fixed_view_mut::<6, 1>(6 * side, axis.variable);
+                column +=
+                    weighed(at_point(&model.states[axis.body].axis, &point)) * axis.multiplier;
+            }
+            let own = if let FootDemand::Swings(own) = demand.feet[side] {
+                own
+            } else {
+                Spatial::zeros()
+            };
+            for column in 0..7 {
+                let lacking = match column {
+                    6 => own - model.acceleration(self.feet[side], &point),
+                    _ => -at_point(&Spatial::ith(column, 1.0), &point),
+                };
+                wanted.fixed_view_mut::<6, 1>(6 * side, column).copy_from(&weighed(lacking));
+            }
+        }
+        let gram =
+            jacobian * jacobian.transpose() + SMatrix::from_diagonal_element(DAMPING * DAMPING);
+        gram.cholesky().map_or(SMatrix::zeros(), |gram| jacobian.tr_mul(&gram.solve(&wanted)))
+    }
+
+    /// Sets what each unknown should be, and the limits of the soles.
+    fn want(&mut self, geometry: &LegGeometry, soles: &[Iso; 2], demand: &Demand) {
+        let qp = &mut self.qp;
+        (qp.lower, qp.upper) = (Values::repeat(f64::NEG_INFINITY), Values::repeat(f64::INFINITY));
+        (qp.centre, qp.weights) = (Values::zeros(), Values::zeros());
+        let [tilt, yaw] = [TILT_SLACK, YAW_SLACK].map(|slack| slack / geometry.scale);
+        for (axis, slack) in [30.0, 30.0, VERTICAL_SLACK, tilt, tilt, yaw].into_iter().enumerate() {
+            (qp.centre[axis], qp.weights[axis]) = (demand.base[axis], slack * slack);
+        }
+        for (side, foot) in demand.feet.iter().enumerate() {
+            let FootDemand::Presses { share, most, on_toe } = *foot else { continue };
+            let (first, qp, half) = (6 + 6 * side, &mut self.qp, geometry.sole_half_size);
+            let ankle = ANKLE_SLACK * geometry.scale;
+            let slacks = [0.3, 0.3, LOAD_SLACK, 0.5 * ankle, 2.0 * ankle, ankle];
+            let up = soles[side].inverse_transform_vector(&Vec3::z());
+            for (axis, slack) in slacks.into_iter().enumerate() {
+                qp.centre[first + axis] = if axis < 3 { up[axis] * share } else { 0.0 };
+                qp.weights[first + axis] = slack * slack * (0.1 + share);
+            }
+            (qp.lower[first + 2], qp.upper[first + 2]) = (LEAST_LOAD.min(most), most);
+            let (length, width) = (USED_LENGTH * half.x, USED_WIDTH * half.y);
+            // Such a foot stands on whichever edge is the lower.
+            let edge = -half.y * (up.y / 0.02).tanh();
+            let across = if geometry.ankle_roll.is_some() { [-width, width] } else { [edge; 2] };
+            let twist = 0.7 * FRICTION * half.x * (1.0 - 0.7 * on_toe);
+            let ranges = [
+                (0, [-FRICTION, FRICTION]),
+                (1, [-FRICTION, FRICTION]),
+                (3, across),
+                (4, [-length, length * (1.0 - 2.0 * on_toe)]),
+                (5, [-twist, twist]),
+            ];
+            for (axis, [least, most]) in ranges {
+                let [part, load] = [axis, 2].map(|axis| SVector::ith(first + axis, 1.0));
+                self.add(part - load * least, 0.0, 1e-10, true);
+                self.add(load * most - part, 0.0, 1e-10, true);
+            }
+        }
+    }
+
+    /// With `at_least`, the row is an inequality.
+    fn add(&mut self, row: SVector<f64, UNKNOWNS>, wanted: f64, softness: f64, at_least: bool) {
+        let mut coefficients = Values::zeros();
+        coefficients.fixed_rows_mut::<UNKNOWNS>(0).copy_from(&row);
+        let key = at_least.then_some(self.qp.rows.len());
+        self.qp.rows.push(Row { coefficients, wanted, softness, key });
+    }
+}
+
+/// From the legs' independent joints to the rig's.
+fn spread(axes: &[Axis], variables: &SVector<f64, MAX_LEG_JOINTS>, joints: &mut [f64]) {
+    axes.iter().for_each(|axis| joints[axis.joint] = variables[axis.variable] * axis.multiplier);
+}
+
+/// Takes a wrench in a frame to the origin.
+fn to_origin(frame: &Iso) -> Matrix6<f64> {
+    let (axes, mut map) = (frame.rotation.to_rotation_matrix().into_inner(), Matrix6::zeros());
+    map.fixed_view_mut::<3, 3>(0, 0).copy_from(&axes);
+    map.fixed_view_mut::<3, 3>(3, 3).copy_from(&axes);
+    map.fixed_view_mut::<3, 3>(3, 0).copy_from(&(frame.translation.vector.cross_matrix() * axes));
+    map
+}

@@ -1,0 +1,101 @@
+//! Where the pelvis of a robot that balances is commanded to be.
+//!
+//! On the level it goes as the ground's forces take it, and is drawn to where it is measured to be: so soft
+//! motors, which follow the efforts, and stiff ones, which follow the positions, do the same thing, and
+//! neither fights a push. Its height and its attitude are held.
+
+use crate::ik::dynamics::Spatial;
+use crate::math::{Iso, Quat, Vec2, Vec3, iso, yaw_rotation};
+use crate::motion::body::PelvisOffset;
+use crate::motion::gait::foothold::Foothold;
+use crate::motion::gait::geometry::{LegGeometry, outward};
+use crate::motion::gait::spline::QuinticSpline;
+
+/// In rad/s at scale 1: how fast it is drawn to the measured place, and how fast a tilt springs back.
+const DRAWING: f64 = 14.0;
+const UPRIGHTING: f64 = 5.0;
+/// Metres at scale 1. Bent knees leave the legs some length to sway with; a leg is never asked to be
+/// more than `STRETCH` longer than when it stands so.
+pub const CROUCH: f64 = 0.03;
+const STRETCH: f64 = 0.032;
+/// In rad/s² for each metre at scale 1 that the soles are too small: the hip strategy. It has a limit,
+/// and so has the tilt that it leads to.
+const HIP_GAIN: f64 = 0.0001;
+const MOST_HIP: f64 = 25.0;
+const MOST_TILT: f64 = 0.3;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Pelvis {
+    pub place: Vec2,
+    velocity: Vec2,
+    height: QuinticSpline,
+    /// The way that its top leans, in radians, and the rate of that.
+    tilt: Vec2,
+    tilt_rate: Vec2,
+}
+
+impl Pelvis {
+    pub fn at_rest(point: Vec3) -> Self {
+        let [velocity, tilt, tilt_rate] = [Vec2::zeros(); 3];
+        Self {
+            place: point.xy(),
+            velocity,
+            height: QuinticSpline::at_rest(point.z),
+            tilt,
+            tilt_rate,
+        }
+    }
+
+    /// Moves on by a tick with that `acceleration`, drawn to the pose and twist of `to`.
+    pub fn shift(&mut self, acceleration: Vec2, to: (&Iso, &Spatial), scale: f64, period: f64) {
+        let rate = (DRAWING / scale.sqrt()).min(0.3 / period);
+        let drawn =
+            (to.0.translation.vector.xy() - self.place) * rate + (to.1.xy() - self.velocity) * 2.0;
+        self.velocity += (acceleration + drawn * rate) * period;
+        self.place += self.velocity * period;
+    }
+
+    /// Throws the trunk the way that the centre of pressure would have to go by `excess`. The body as a
+    /// whole is then held back, until a step has caught it.
+    pub fn throw(&mut self, excess: Vec2, scale: f64, period: f64) {
+        let rate = (UPRIGHTING / scale.sqrt()).min(0.3 / period);
+        let room = (1.0
+            - (self.tilt + self.tilt_rate / rate)
+                .dot(&excess.try_normalize(1e-9).unwrap_or_default())
+                / MOST_TILT)
+            .clamp(0.0, 1.0);
+        let thrown = (excess / scale * HIP_GAIN).cap_magnitude(MOST_HIP) * room / scale;
+        self.tilt_rate += (thrown - (self.tilt * rate + self.tilt_rate * 2.0) * rate) * period;
+        self.tilt += self.tilt_rate * period;
+    }
+
+    /// In `time` it will have moved by `travel`, and is to be at its standing height above `ground`, or as
+    /// near that as reaches both `feet`.
+    pub fn rise(
+        &mut self,
+        geometry: &LegGeometry,
+        now: f64,
+        time: f64,
+        travel: Vec2,
+        ground: f64,
+        feet: &[Foothold; 2],
+    ) {
+        let longest = geometry.height + STRETCH * geometry.scale - geometry.ankle_height;
+        let highest = |side: usize| {
+            let foot = &feet[side];
+            let hip = yaw_rotation(foot.yaw)
+                * Vec3::new(-geometry.ahead, outward(side) * geometry.rest_half_width, 0.0);
+            let span = (self.place + travel + hip.xy() - foot.point.xy()).norm().min(0.6 * longest);
+            foot.point.z + geometry.ankle_height + (longest * longest - span * span).sqrt()
+        };
+        let height = (ground + geometry.height).min(highest(0)).min(highest(1));
+        self.height.go(now, now + time, height, 0.0);
+    }
+
+    /// With a lean in the body frame, of which it takes the turn and any crouch.
+    pub fn pose(&self, now: f64, heading: f64, lean: &PelvisOffset) -> Iso {
+        let tilt = Quat::from_scaled_axis(Vec3::z().cross(&self.tilt.push(0.0)));
+        let point = self.place.push(self.height.at(now) + lean.shift.z.min(0.0));
+        iso(point, tilt * yaw_rotation(heading) * Quat::from_scaled_axis(lean.turn))
+    }
+}

@@ -1,0 +1,131 @@
+//! The next footstep, which is known a step ahead so that the body can lean towards it in time.
+
+use crate::math::Vec2;
+use crate::motion::gait::chooser::StepChooser;
+use crate::motion::gait::foothold::Foothold;
+use crate::motion::gait::geometry::LegGeometry;
+use crate::motion::gait::ground::Ground;
+use crate::motion::gait::search::{self, Found, Offset, Request, Search};
+use crate::motion::gait::steer::{Intent, Stride};
+
+/// Seconds: the length of a long search, and the pause between two where one has failed.
+const SEARCH_TIME: f64 = 0.05;
+const RETRY: f64 = 0.25;
+/// The least gradient that ground under both feet must have for unseen ground to be taken to go on so.
+const SLOPE: f64 = 0.06;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Planned {
+    pub request: Request,
+    pub stride: Stride,
+    pub found: Found,
+}
+
+impl Planned {
+    /// Where the other foot is likely to go afterwards. `None` if it stays.
+    pub fn sequel(&self, geometry: &LegGeometry) -> Option<Vec2> {
+        let (side, to) = (self.request.side, &self.found.foothold);
+        let center = (to.center(geometry, side) + self.stride.shift).push(0.0);
+        let abreast = Foothold::beside(geometry, 1 - side, center, to.yaw);
+        (!self.stride.is_still())
+            .then(|| search::uncrossed(geometry, 1 - side, abreast, to).point.xy())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Preview {
+    /// What the last search found.
+    pub next: Option<Planned>,
+    search: Option<(Search, Stride)>,
+    /// Seconds until it looks again.
+    pub pause: f64,
+    offsets: &'static [Offset],
+}
+
+impl Preview {
+    pub fn new() -> Self {
+        Self { next: None, search: None, pause: 0.0, offsets: search::offsets() }
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.search.is_some()
+    }
+
+    /// Starts to look for the step after `feet`. One that `stands` may begin with either foot.
+    pub fn look(
+        &mut self,
+        chooser: &mut StepChooser,
+        ground: &Ground,
+        intent: &Intent,
+        feet: &[Foothold; 2],
+        stands: bool,
+    ) {
+        let stride = chooser.stride(ground, intent, feet, stands);
+        let side = if stands { chooser.first_foot(feet, &stride) } else { 1 - chooser.last_side };
+        self.start(chooser.request(ground.geometry, feet, side, &stride).zip(Some(stride)));
+    }
+
+    pub fn forget(&mut self) {
+        self.start(None);
+    }
+
+    fn start(&mut self, asked: Option<(Request, Stride)>) {
+        self.search = asked.map(|(request, stride)| (Search::new(request), stride));
+        self.next = self.next.filter(|_| asked.is_some());
+    }
+
+    /// Does a tick's share of the search.
+    pub fn advance(
+        &mut self,
+        chooser: &mut StepChooser,
+        ground: &Ground,
+        stands: bool,
+        period: f64,
+    ) {
+        self.pause -= period;
+        let Some((search, stride)) = &mut self.search else { return };
+        let (request, stride) = (search.request, *stride);
+        let ground = &Ground { travel: request.advancing.then_some(request.travel), ..*ground };
+        if !search.advance(ground, self.offsets, period / SEARCH_TIME) {
+            return;
+        }
+        match search.result(ground) {
+            Ok(found) if is_too_high(ground.geometry, &request, &found) && search.is_untried() => {
+                search.refuse(found, None)
+            }
+            Ok(found) => {
+                let found = if found.seen { found } else { sloping_on(&request, found) };
+                (self.next, self.search) = (Some(Planned { request, stride, found }), None);
+            }
+            Err(why) => {
+                if stands {
+                    (self.pause, chooser.last_side) = (RETRY, request.side);
+                }
+                let mut feet = [request.stance; 2];
+                feet[request.side] = request.from;
+                let stride = chooser.give_way(ground.geometry, &request, stride, why);
+                let ask =
+                    |stride: Stride| chooser.request(ground.geometry, &feet, request.side, &stride);
+                self.start(stride.and_then(ask).zip(stride));
+            }
+        }
+    }
+}
+
+/// A foot does not pass a stair: both stand on each.
+fn is_too_high(geometry: &LegGeometry, request: &Request, found: &Found) -> bool {
+    let to = found.foothold.point;
+    (to.z - request.from.height_at(to.xy())).abs().min((to.z - request.from.point.z).abs())
+        > 1.1 * geometry.max_rise
+}
+
+/// Unseen ground is taken to be level with the other foot, unless both feet feel the same slope.
+fn sloping_on(&Request { from, stance, .. }: &Request, found: Found) -> Found {
+    let slope = if from.slope.norm() < stance.slope.norm() { from.slope } else { stance.slope };
+    if from.slope.dot(&stance.slope) < SLOPE * SLOPE {
+        return found;
+    }
+    let at = found.foothold.point.xy();
+    let point = at.push(Foothold { slope, ..stance }.height_at(at));
+    Found { foothold: Foothold { point, slope, ..found.foothold }, ..found }
+}

@@ -1,0 +1,59 @@
+//! Where a sole is commanded to be. It can be sent somewhere new on every tick, with no jolt.
+
+use crate::ik::legs::{EDGE_ROLL, FootGoal, HEEL_RISE, Pivot};
+use crate::math::{Vec2, Vec3};
+use crate::motion::gait::foot::FREE_ROLL;
+use crate::motion::gait::foothold::Foothold;
+use crate::motion::gait::geometry::LegGeometry;
+use crate::motion::gait::spline::QuinticSpline;
+
+/// A sole leaves its plane only when an ankle or a knee is nearly at its stop.
+const COMPLIANCE: f64 = 0.4;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Sole {
+    pub place: [QuinticSpline; 2],
+    pub height: QuinticSpline,
+    /// The yaw, then the slope.
+    attitude: [QuinticSpline; 3],
+}
+
+impl Sole {
+    pub fn at_rest(foothold: &Foothold) -> Self {
+        let [x, y, height, yaw, slope_x, slope_y] = foothold.to_array().map(QuinticSpline::at_rest);
+        Self { place: [x, y], height, attitude: [yaw, slope_x, slope_y] }
+    }
+
+    pub fn at(&self, now: f64) -> Foothold {
+        let ([x, y], [yaw, slope @ ..]) =
+            (self.place.map(|it| it.at(now)), self.attitude.map(|it| it.at(now)));
+        Foothold { point: Vec3::new(x, y, self.height.at(now)), yaw, slope: Vec2::from(slope) }
+    }
+
+    /// Where it is going.
+    pub fn end(&self) -> Foothold {
+        self.at(f64::MAX)
+    }
+
+    /// Brings all but its height to rest at `to`, in `time`.
+    pub fn send(&mut self, now: f64, time: f64, to: &Foothold) {
+        let [x, y, _, attitude @ ..] = to.to_array();
+        let splines = self.place.iter_mut().chain(&mut self.attitude);
+        for (spline, value) in splines.zip([x, y].into_iter().chain(attitude)) {
+            spline.go(now, now + time, value, 0.0);
+        }
+    }
+
+    /// The same with its height.
+    pub fn settle(&mut self, now: f64, time: f64, on: &Foothold) {
+        self.send(now, time, on);
+        self.height.go(now, now + time, on.point.z, 0.0);
+    }
+
+    pub fn goal(&self, geometry: &LegGeometry, now: f64, swings: bool) -> FootGoal {
+        let mut pivots = [Pivot::default(); 3];
+        pivots[HEEL_RISE].compliance = COMPLIANCE;
+        pivots[EDGE_ROLL].compliance = geometry.ankle_roll.map_or(FREE_ROLL, |_| COMPLIANCE);
+        FootGoal { flat_to_odom: self.at(now).sole_to_odom(), pivots, swings }
+    }
+}
