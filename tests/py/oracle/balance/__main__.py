@@ -54,6 +54,7 @@ def parse() -> argparse.Namespace:
     add("--untold", action="store_true", help="keep those two out of the rig file")
     add("--errors", type=float, default=1, help="multiplies the errors of sensors and masses")
     add("--delay", type=int, help="milliseconds, in place of the seed's")
+    add("--images", type=int, default=10, help="a second; mapping them is most of the work")
     add("--log", type=Path, help="write one run's every tick to this .npz")
     add("--sheet", type=Path, help="draw one run to this .png")
     add("--span", type=float, nargs=2, metavar=("FROM", "TO"), help="the seconds to draw")
@@ -65,8 +66,8 @@ def parse() -> argparse.Namespace:
     trials = dict.fromkeys(name for group in names for name in group)
     options.rows = list(product(options.robots, trials, options.size))
     options.seed = options.seed or range(options.seeds)
-    if not options.seed or min(options.seed) < 0 or options.jobs < 1:
-        parser.error("it needs a job and a seed, and no seed is negative")
+    if not options.seed or min(options.seed) < 0 or min(options.jobs, options.images) < 1:
+        parser.error("--seeds, --jobs and --images must be 1 or more, and --seed 0 or more")
     if (options.log or options.sheet) and len(options.rows) * len(options.seed) > 1:
         parser.error("--log and --sheet need one robot, one trial, one size and one --seed")
     return options

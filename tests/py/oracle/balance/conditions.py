@@ -15,6 +15,8 @@ class Conditions:
     """Multiplies every error of the sensors and of the masses."""
     delay: int | None = None
     """Milliseconds, in place of the seed's."""
+    images: int = 10
+    """The camera's, in a second."""
 
     @property
     def stiffening(self) -> float:

@@ -39,8 +39,8 @@ class Machine:
         file = self.walker.file
         is_rig = file is not None and file.suffix == ".yaml"
         self._rig: dict[str, Any] = yaml.safe_load(file.read_text()) if file and is_rig else {}
-        self._rig |= {"urdf": str(file and self.walker.urdf or "builtin")}
-        self._rig |= {"gait": {"balance": True}}
+        urdf = str(self.walker.urdf) if file else "builtin"
+        self._rig |= {"urdf": urdf, "gait": {"balance": True}}
         if name == "g1":
             self._rig["motors"] = {
                 joint: _motor(*next(gains for word, gains in G1_GAINS.items() if word in joint))

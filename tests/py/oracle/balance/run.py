@@ -13,8 +13,8 @@ from .machine import RATE, Machine
 from .plant import Plant
 from .sensors import Sensors
 
-# Ticks between images, and between looks at whether it has fallen.
-CAMERA_TICKS, JUDGE_TICKS = RATE // 10, 20
+# Between looks at whether it has fallen.
+JUDGE_TICKS = 20
 # Seconds for which it stands before anything is asked of it.
 SETTLE = 1.5
 
@@ -45,7 +45,7 @@ class Run:
         self.plant = plant = Plant(machine, ground, self.frame, conditions, setup.random("plant"))
         errors = conditions.errors
         self._sensors = Sensors(plant.data, plant.addresses, 1 / RATE, errors, setup.random("imu"))
-        self._camera = None
+        self._camera, self._camera_ticks = None, max(1, RATE // conditions.images)
         if sees:
             self._camera = DepthCamera(machine, plant, ground, errors, setup.random("camera"))
             self.controller.expect_terrain()
@@ -71,7 +71,7 @@ class Run:
             self.frame = controller.step()
             if self._log:
                 self._log.add(plant, reading, self.frame, self._walk)
-            if camera and self._ticks % CAMERA_TICKS == 0:
+            if camera and self._ticks % self._camera_ticks == 0:
                 controller.terrain(camera.capture(), camera.link, camera.pose)
             plant.drive(self.frame)
             self._ticks += 1

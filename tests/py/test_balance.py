@@ -1,0 +1,46 @@
+"""Balance on real motors, in MuJoCo: a few of the seeds that `scripts/balance-trials` runs."""
+
+import pytest
+
+from oracle.balance.machine import machine
+from oracle.balance.run import Setup
+from oracle.balance.trials import TRIALS
+
+REFUSALS = [name for name in TRIALS if name.startswith("refuse")]
+
+
+def play(robot, name, seed):
+    trial = TRIALS[name]
+    result = trial.play(Setup(machine(robot), seed, trial.seeded_size(seed), seconds=25))
+    assert result.fault == "", (
+        f"scripts/balance-trials --robots {robot} --trials {name} --seed {seed} --seconds 25"
+    )
+    return result
+
+
+@pytest.mark.parametrize("robot", ["g1", "builtin", "sigmaban"])
+def test_it_follows_random_velocities_and_feels_no_blow(robot):
+    assert play(robot, "wander", 0).figures["false_hits"] == 0
+
+
+@pytest.mark.parametrize("name", ["ramp-seen", "stairs", "bump-up", "bump-down"])
+@pytest.mark.parametrize(("robot", "seed"), [("g1", 0), ("builtin", 1)])
+def test_it_crosses(robot, seed, name):
+    play(robot, name, seed)
+
+
+@pytest.mark.parametrize("name", ["push-standing", "push-walking"])
+@pytest.mark.parametrize(("robot", "seed"), [("g1", 0), ("g1", 10), ("g1", 5), ("builtin", 12)])
+def test_it_takes_a_push_and_reacts_on_that_side(robot, seed, name):
+    assert play(robot, name, seed).figures["reacted"]
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_it_stops_before_ground_that_is_beyond_it(name):
+    # This seed is near the hard end of each range.
+    assert play("g1", name, 3).stop_reason != "crossed"
+
+
+@pytest.mark.parametrize("robot", ["g1", "builtin"])
+def test_it_stays_a_character(robot):
+    play(robot, "character", 0)
