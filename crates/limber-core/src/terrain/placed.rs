@@ -25,6 +25,12 @@ impl<'a> Placed<'a> {
         Self { terrain, plan_to_map, yaw: yaw_of(&plan_to_map.rotation), moves }
     }
 
+    /// As if everything in the map were higher by `height`.
+    pub fn raised(mut self, height: f64) -> Self {
+        self.plan_to_map.translation.z -= height;
+        self
+    }
+
     /// Zero before any cloud. It changes with the map, and when the map is moved.
     pub fn revision(&self) -> u64 {
         match self.terrain.revision() {

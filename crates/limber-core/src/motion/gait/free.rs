@@ -138,7 +138,8 @@ impl Walker {
         drive: &Drive,
         positions: &mut [f64],
     ) -> Option<LegsGoal> {
-        let feet = self.balancer.as_ref()?.steps.feet;
+        let Steps { feet, map_error, .. } = self.balancer.as_ref()?.steps;
+        let terrain = terrain.raised(map_error);
         let is_blind = self.heed_terrain(&terrain, feet.each_ref());
         let blind_zone = (!is_blind).then_some(&self.blind_zone);
         let ground = Ground { terrain, geometry: &self.geometry, blind_zone, travel: None };

@@ -28,6 +28,8 @@ const TIMES: u32 = 10;
 /// In leg lengths: how far a foot may land ahead of the other or behind it, and beside it.
 const REACH: f64 = 0.8;
 const SIDE_REACH: f64 = 0.8;
+/// Metres at scale 1 that are left between the soles.
+const GAP: f64 = 0.04;
 
 /// Metres at scale 1 from a foothold, at which the ground is tried on each of its four sides.
 const PROBES: [f64; 7] = [0.015, 0.035, 0.07, 0.12, 0.19, 0.28, 0.42];
@@ -148,8 +150,9 @@ impl Question<'_> {
     fn within_reach(&self, point: Vec2) -> Vec2 {
         let feet = Stance::of(self.side, &moved(&self.planned, point), &self.stance);
         let planned = Stance::of(self.side, &self.planned, &self.stance);
-        let narrowest =
-            (feet.apart + Stance { ahead: 0.0, ..feet }.crowding(self.geometry)).min(planned.apart);
+        let (sin, cos) = (0.5 * feet.splay).sin_cos();
+        let touching = 2.0 * self.geometry.sole_half_size.dot(&Vec2::new(sin.abs(), cos));
+        let narrowest = (touching + GAP * self.geometry.scale).min(planned.apart);
         let reach = Vec2::new(REACH, SIDE_REACH) * self.geometry.height;
         let reach = reach.sup(&Vec2::new(planned.ahead.abs(), planned.apart));
         let span = Vec2::new(feet.ahead, (feet.apart - narrowest).max(0.0));

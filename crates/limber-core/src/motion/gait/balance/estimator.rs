@@ -16,6 +16,8 @@ const DIFFERENCE_FILTER: f64 = 0.008;
 /// Of the IMU's tilt against the gyroscope, and of the legs' odometry against the accelerometer.
 const LEVELLING: f64 = 0.1;
 const ODOMETRY: f64 = 0.04;
+/// In m/s. A foot that seems to move faster than this, by the accelerometer, is slipping or not yet down.
+const SLIPPING: f64 = 0.2;
 /// Of the gyroscope's bias about the vertical, which shows in a foot that seems to turn as it stands.
 const BIAS_TIME: f64 = 1.0;
 /// In rad/s. A foot that turns faster is slipping.
@@ -119,23 +121,25 @@ impl Estimator {
         let base_spin = imu.spin - halves(&self.model.frame(link, &imu_to_link).1).1;
         self.model.set_motion(base_spin, &self.velocities);
 
-        let [mut position, mut velocity] = [Vec3::zeros(); 2];
-        for (side, Load { share, cop }) in loads.iter().enumerate() {
-            let ((pose, twist), cop) = (self.sole(side), cop.push(0.0));
-            position += (transform_point(&self.soles[side].0, &cop) - transform_point(&pose, &cop))
-                * *share;
-            velocity -= at_point(&twist, &(pose.rotation * cop)).xyz() * *share;
-        }
         let from_base = self.model.frame(link, &imu_to_link).1.xyz();
-        let trust = match (self.imu, accel) {
-            (None, _) => 1.0,
-            (_, None) => gain(period, DIFFERENCE_FILTER),
+        let (trust, most) = match (self.imu, accel) {
+            (None, _) => (1.0, f64::INFINITY),
+            (_, None) => (gain(period, DIFFERENCE_FILTER), f64::INFINITY),
             (_, Some(accel)) => {
                 imu.velocity += (imu.imu_to_odom * accel - Vec3::z() * GRAVITY) * period;
-                gain(period, ODOMETRY)
+                (gain(period, ODOMETRY), SLIPPING)
             }
         };
-        imu.velocity = imu.velocity.lerp(&(velocity + from_base), trust);
+        let [mut position, mut correction] = [Vec3::zeros(); 2];
+        for (side, Load { share, cop }) in loads.iter().enumerate() {
+            let ((pose, twist), cop) = (self.sole(side), cop.push(0.0));
+            let moving = imu.velocity - from_base + at_point(&twist, &(pose.rotation * cop)).xyz();
+            let error = moving.cap_magnitude(most);
+            let place = transform_point(&self.soles[side].0, &cop) + (moving - error) * period;
+            position += (place - transform_point(&pose, &cop)) * *share;
+            correction -= error * *share;
+        }
+        imu.velocity += correction * trust;
         self.base_to_odom = iso(position, self.model.states[0].pose.rotation);
         (self.base_twist, self.imu) = (stack(imu.velocity - from_base, base_spin), Some(imu));
         self.place_soles();

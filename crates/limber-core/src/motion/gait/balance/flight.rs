@@ -1,6 +1,7 @@
 //! A foot in the air: over what lies in its way, to a place and a time that may change, until it is felt
 //! to touch down.
 
+use super::estimator::gain;
 use super::sole::Sole;
 use crate::math::{Vec2, Vec3, ease, lerp};
 use crate::motion::gait::foothold::Foothold;
@@ -28,6 +29,10 @@ const LONGEST_PROBE: f64 = 0.2;
 const LEAST_TIME: f64 = 0.05;
 /// Metres at scale 1 by which a foot that has touched down falls short of half its commanded descent.
 const STALL: f64 = 0.0012;
+/// It must fall shorter by this share of its height above the ground that it expects.
+const DOUBT: f64 = 0.15;
+/// Seconds at scale 1 by which a foot may follow its command.
+const LAG: f64 = 0.02;
 /// It is only believed while that descent is faster than this, in m/s at scale 1.
 const DESCENDING: f64 = 0.12;
 
@@ -49,6 +54,8 @@ pub struct Flight {
     /// It has something to clear, and may hardly be hurried.
     is_steep: bool,
     scale: f64,
+    /// The rate of rise that should by now be measured, and how far the foot has fallen short of it.
+    expected: f64,
     stall: f64,
 }
 
@@ -104,6 +111,7 @@ impl Flight {
             apex,
             is_steep,
             scale,
+            expected: 0.0,
             stall: 0.0,
         }
     }
@@ -187,13 +195,17 @@ impl Flight {
         (self.elapsed, self.time_left) = (self.elapsed + period, self.time_left - period);
     }
 
-    /// Whether it is down, given the rates at which it is commanded to rise, and measured to if it is.
-    pub fn touches(&mut self, commanded: f64, measured: Option<f64>, period: f64) -> bool {
+    /// Whether it is down, given the rate at which it is commanded to rise, and its height and rate if
+    /// those are measured.
+    pub fn touches(&mut self, commanded: f64, measured: Option<[f64; 2]>, period: f64) -> bool {
         let beat = self.scale.sqrt();
-        let Some(measured) = measured else { return self.time_left <= 0.0 };
-        let is_descending = self.progress > self.descends && commanded < -DESCENDING * beat;
-        self.stall = (self.stall + (measured - 0.5 * commanded) * period).max(0.0)
-            * f64::from(is_descending);
-        self.stall > STALL * self.scale || self.time_left < -LONGEST_PROBE * beat
+        let Some([height, rate]) = measured else { return self.time_left <= 0.0 };
+        self.expected += (commanded - self.expected) * gain(period, LAG * beat);
+        let expected = self.expected.max(commanded);
+        let is_descending = self.progress > self.descends && expected < -DESCENDING * beat;
+        self.stall =
+            (self.stall + (rate - 0.5 * expected) * period).max(0.0) * f64::from(is_descending);
+        let doubt = DOUBT * (height - self.landing.point.z).max(0.0);
+        self.stall > STALL * self.scale + doubt || self.time_left < -LONGEST_PROBE * beat
     }
 }

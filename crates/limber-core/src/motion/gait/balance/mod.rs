@@ -29,8 +29,8 @@ use super::ground::Ground;
 use super::legs::Legs;
 use super::steer::Intent;
 use crate::error::Error;
-use crate::ik::dynamics::Spatial;
-use crate::ik::leg_bounds::pose_error;
+use crate::ik::dynamics::{Spatial, halves};
+use crate::ik::leg_bounds::{pose_error, stack};
 use crate::ik::legs::{HEEL_RISE, LegsGoal};
 use crate::math::{Iso, Vec2, Vec3, transform_point, wrap_angle, yaw_of};
 use crate::motion::body::PelvisOffset;
@@ -53,12 +53,15 @@ const TILT_STIFFNESS: f64 = 80.0;
 const TILT_DAMPING: f64 = 14.0;
 const SWING_STIFFNESS: f64 = 300.0;
 const SWING_DAMPING: f64 = 25.0;
-/// Seconds at scale 1: in which a planted foot's command goes to where it is measured, and in which a foot
-/// that has landed takes the whole weight.
+/// Seconds at scale 1: in which a planted foot's command goes to where it is measured, the same for its
+/// height, and in which a foot that has landed takes the whole weight.
 const SETTLING: f64 = 0.15;
+const STOPPING: f64 = 0.06;
 const LOADING: f64 = 0.04;
 /// Seconds at scale 1 in which the pelvis gets to a new height, at the least.
 const RISING: f64 = 0.3;
+/// The share of the soles beyond which a capture point makes it throw its trunk.
+const THROWING: f64 = 0.9;
 /// Radians by which a heel has risen when only the toe bears.
 const TIPTOE: f64 = 0.08;
 /// Seconds after which a measurement says nothing.
@@ -314,7 +317,7 @@ impl Balancer {
             (chooser.guide.point, chooser.guide.yaw, chooser.home) =
                 (between.translation.vector.xy(), steps.feet[0].yaw, [true; 2]);
         } else {
-            let rising = state.is_measured().then(|| state.soles.map(|(_, twist)| twist.z));
+            let rising = state.is_measured().then(|| state.soles.map(|(pose, twist)| [pose.translation.z, twist.z]));
             steps.advance(
                 chooser,
                 &Scene { ground, intent, pendulum: &self.pendulum, halts, rising, period },
@@ -328,13 +331,14 @@ impl Balancer {
         }
         let swinging = steps.swinging().map(|step| step.side);
         for side in (0..2).filter(|&side| swinging != Some(side)) {
-            let time = if self.fallen.is_some() { CLOSING } else { SETTLING * beat };
+            let times = [SETTLING, STOPPING]
+                .map(|time| if self.fallen.is_some() { CLOSING } else { time * beat }.max(4.0 * period));
             let on = if state.is_measured() || self.fallen.is_some() {
                 steps.feet[side]
             } else {
                 steps.soles[side].end()
             };
-            steps.soles[side].settle(now, time.max(4.0 * period), &on);
+            steps.soles[side].settle(now, times, &on);
         }
         self.raise_pelvis(geometry);
         self.steps.clock += period;
@@ -378,6 +382,7 @@ impl Balancer {
             *acceleration = (now - std::mem::replace(last, *now)) / period;
         }
         if self.has_fallen() {
+            self.pelvis.give_way(Vec3::zeros(), scale, period);
             self.grant = Grant {
                 loads: self.grant.loads.map(|_| Load { share: 0.5, cop: Vec2::zeros() }),
                 ..Grant::default()
@@ -390,10 +395,11 @@ impl Balancer {
 
         let (support, pendulum) = (self.steps.support(), &self.pendulum);
         let (planned, wanted) = self.steps.cop(geometry).at(0.0, pendulum.omega);
+        let planned = if self.steps.waits() { wanted } else { planned };
         let asked = planned + (pendulum.capture_point() - wanted) * FEEDBACK;
         let cop = support.nearest(asked, 1.0);
-        let escape = pendulum.capture_point() - wanted;
-        self.pelvis.throw((asked - cop).cap_magnitude(escape.norm()), scale, period);
+        let capture = pendulum.capture_point();
+        let thrown = self.pelvis.throw(capture - support.nearest(capture, THROWING), scale);
 
         // What is measured is a tick old, so it is compared with the command of a tick ago.
         let follow = |now: &Commanded, before: &Commanded, state, gains: [[f64; 2]; 2]| {
@@ -405,7 +411,8 @@ impl Balancer {
         let state = &self.estimator;
         let gains = [[HEIGHT_STIFFNESS, HEIGHT_DAMPING], [TILT_STIFFNESS, TILT_DAMPING]];
         let mut base = follow(&self.base, &before.0, (state.base_to_odom, state.base_twist), gains);
-        (base.x, base.y) = (0.0, 0.0);
+        let turning = halves(&base).1 - self.pelvis.forced;
+        base = stack(Vec3::z() * base.z, turning + thrown);
         let foot = |side: usize| {
             let on_toe = (legs.pose.pivots[side][HEEL_RISE] / TIPTOE).clamp(0.0, 1.0).powi(2);
             match self.steps.phase {
@@ -436,5 +443,6 @@ impl Balancer {
             drift: pendulum.drift,
         };
         self.grant = self.forces.solve(geometry, &mut self.estimator, &demand, &mut frame.efforts);
+        self.pelvis.give_way(halves(&self.grant.base).1 - turning, scale, period);
     }
 }

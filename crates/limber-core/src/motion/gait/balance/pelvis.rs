@@ -20,29 +20,32 @@ pub const CROUCH: f64 = 0.03;
 const STRETCH: f64 = 0.032;
 /// In rad/s² for each metre at scale 1 that the soles are too small: the hip strategy. It has a limit,
 /// and so has the tilt that it leads to.
-const HIP_GAIN: f64 = 0.0001;
+const HIP_GAIN: f64 = 300.0;
 const MOST_HIP: f64 = 25.0;
-const MOST_TILT: f64 = 0.3;
+const MOST_TURN: f64 = 0.35;
+const YIELD: f64 = 1.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pelvis {
     pub place: Vec2,
     velocity: Vec2,
     height: QuinticSpline,
-    /// The way that its top leans, in radians, and the rate of that.
-    tilt: Vec2,
-    tilt_rate: Vec2,
+    /// How far it has given way, as a rotation vector; the rate of that; and what last drove it.
+    turn: Vec3,
+    turn_rate: Vec3,
+    pub forced: Vec3,
 }
 
 impl Pelvis {
     pub fn at_rest(point: Vec3) -> Self {
-        let [velocity, tilt, tilt_rate] = [Vec2::zeros(); 3];
+        let [turn, turn_rate, forced] = [Vec3::zeros(); 3];
         Self {
             place: point.xy(),
-            velocity,
+            velocity: Vec2::zeros(),
             height: QuinticSpline::at_rest(point.z),
-            tilt,
-            tilt_rate,
+            turn,
+            turn_rate,
+            forced,
         }
     }
 
@@ -55,18 +58,28 @@ impl Pelvis {
         self.place += self.velocity * period;
     }
 
-    /// Throws the trunk the way that the centre of pressure would have to go by `excess`. The body as a
-    /// whole is then held back, until a step has caught it.
-    pub fn throw(&mut self, excess: Vec2, scale: f64, period: f64) {
+    /// The hip strategy: the angular acceleration that throws the trunk after a capture point that has
+    /// `escaped` so far. The body as a whole is then held back, until a step has caught it.
+    pub fn throw(&self, escaped: Vec2, scale: f64) -> Vec3 {
+        let thrown = Vec3::z().cross(&escaped.push(0.0)) * HIP_GAIN / scale;
+        self.within_room(thrown.cap_magnitude(MOST_HIP) / scale, scale)
+    }
+
+    /// Turns for a tick as it is `forced` to, in rad/s², and springs back. Were it held against what the
+    /// ground can give, the motors would tip the soles or spin them.
+    pub fn give_way(&mut self, forced: Vec3, scale: f64, period: f64) {
         let rate = (UPRIGHTING / scale.sqrt()).min(0.3 / period);
-        let room = (1.0
-            - (self.tilt + self.tilt_rate / rate)
-                .dot(&excess.try_normalize(1e-9).unwrap_or_default())
-                / MOST_TILT)
-            .clamp(0.0, 1.0);
-        let thrown = (excess / scale * HIP_GAIN).cap_magnitude(MOST_HIP) * room / scale;
-        self.tilt_rate += (thrown - (self.tilt * rate + self.tilt_rate * 2.0) * rate) * period;
-        self.tilt += self.tilt_rate * period;
+        self.forced = self.within_room(forced * YIELD, scale);
+        self.turn_rate += (self.forced - (self.turn * rate + self.turn_rate * 2.0) * rate) * period;
+        self.turn += self.turn_rate * period;
+    }
+
+    /// It fades as the turn that it leads to nears its limit.
+    fn within_room(&self, acceleration: Vec3, scale: f64) -> Vec3 {
+        let coming = self.turn + self.turn_rate * 0.5 * scale.sqrt() / UPRIGHTING;
+        acceleration.zip_map(&coming, |it, coming| {
+            it * (2.0 - 2.0 * coming * it.signum() / MOST_TURN).clamp(0.0, 1.0)
+        })
     }
 
     /// In `time` it will have moved by `travel`, and is to be at its standing height above `ground`, or as
@@ -94,7 +107,7 @@ impl Pelvis {
 
     /// With a lean in the body frame, of which it takes the turn and any crouch.
     pub fn pose(&self, now: f64, heading: f64, lean: &PelvisOffset) -> Iso {
-        let tilt = Quat::from_scaled_axis(Vec3::z().cross(&self.tilt.push(0.0)));
+        let tilt = Quat::from_scaled_axis(self.turn);
         let point = self.place.push(self.height.at(now) + lean.shift.z.min(0.0));
         iso(point, tilt * yaw_rotation(heading) * Quat::from_scaled_axis(lean.turn))
     }

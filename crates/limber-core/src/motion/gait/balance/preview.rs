@@ -1,5 +1,7 @@
 //! The next footstep, which is known a step ahead so that the body can lean towards it in time.
 
+use super::flight::Flight;
+use super::steps::SWING;
 use crate::math::Vec2;
 use crate::motion::gait::chooser::StepChooser;
 use crate::motion::gait::foothold::Foothold;
@@ -19,16 +21,17 @@ pub struct Planned {
     pub request: Request,
     pub stride: Stride,
     pub found: Found,
+    pub flight: Flight,
 }
 
 impl Planned {
-    /// Where the other foot is likely to go afterwards. `None` if it stays.
-    pub fn sequel(&self, geometry: &LegGeometry) -> Option<Vec2> {
+    /// Where the other foot is likely to go afterwards, and in how many seconds. `None` if it stays.
+    pub fn sequel(&self, geometry: &LegGeometry) -> Option<(Vec2, f64)> {
         let (side, to) = (self.request.side, &self.found.foothold);
         let center = (to.center(geometry, side) + self.stride.shift).push(0.0);
         let abreast = Foothold::beside(geometry, 1 - side, center, to.yaw);
-        (!self.stride.is_still())
-            .then(|| search::uncrossed(geometry, 1 - side, abreast, to).point.xy())
+        let place = search::uncrossed(geometry, 1 - side, abreast, to).point.xy();
+        (!self.stride.is_still()).then_some((place, self.flight.duration))
     }
 }
 
@@ -95,7 +98,9 @@ impl Preview {
             }
             Ok(found) => {
                 let found = if found.seen { found } else { sloping_on(&request, found) };
-                (self.next, self.search) = (Some(Planned { request, stride, found }), None);
+                let least = SWING * ground.geometry.scale.sqrt();
+                let flight = Flight::plan(ground, &request.from, found.foothold, least);
+                (self.next, self.search) = (Some(Planned { request, stride, found, flight }), None);
             }
             Err(why) => {
                 if stands {

@@ -44,10 +44,10 @@ impl Sole {
         }
     }
 
-    /// The same with its height.
-    pub fn settle(&mut self, now: f64, time: f64, on: &Foothold) {
-        self.send(now, time, on);
-        self.height.go(now, now + time, on.point.z, 0.0);
+    /// The same with its height, which takes the second of the `times`.
+    pub fn settle(&mut self, now: f64, times: [f64; 2], on: &Foothold) {
+        self.send(now, times[0], on);
+        self.height.go(now, now + times[1], on.point.z, 0.0);
     }
 
     pub fn goal(&self, geometry: &LegGeometry, now: f64, swings: bool) -> FootGoal {

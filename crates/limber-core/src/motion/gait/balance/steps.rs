@@ -33,9 +33,11 @@ const SHOCK: f64 = 0.015;
 const LOOK_AGAIN: f64 = 0.15;
 /// Metres at scale 1: how far the capture point may lag when a foot lifts, and how far a foot may land from
 /// its place before the next ones follow it. Radians likewise.
-const LAG: f64 = 0.02;
+const MOST_LAG: f64 = 0.02;
 const STRAY: f64 = 0.025;
 const STRAY_TURN: f64 = 0.08;
+/// Metres at scale 1: the most that one landing corrects the map's height by.
+const MOST_MAP_CHANGE: f64 = 0.015;
 /// The share of the soles beyond which the capture point has escaped.
 const HOLDING: f64 = 0.95;
 
@@ -44,8 +46,8 @@ const HOLDING: f64 = 0.95;
 pub struct Step {
     pub side: usize,
     pub planned: Foothold,
-    /// Where the other foot goes afterwards; `None` if it stays.
-    sequel: Option<Vec2>,
+    /// Where the other foot goes afterwards, and in how many seconds; `None` if it stays.
+    sequel: Option<(Vec2, f64)>,
     pub flight: Flight,
     room: Room,
 }
@@ -80,8 +82,8 @@ pub struct Scene<'a> {
     pub pendulum: &'a Pendulum,
     /// No step is taken but to end a walk or to catch a fall.
     pub halts: bool,
-    /// How fast each sole rises, where that is measured.
-    pub rising: Option<[f64; 2]>,
+    /// Each sole's height and its rate, where those are measured.
+    pub rising: Option<[[f64; 2]; 2]>,
     pub period: f64,
 }
 
@@ -101,6 +103,9 @@ pub struct Steps {
     /// For the heading, and the key poses' phase and blend.
     pub trajectory: PelvisTrajectory,
     pub footstep: Option<Footstep>,
+    /// How much higher the feet find the ground than the map has it. The odometry drifts while the robot
+    /// walks up to what it has seen.
+    pub map_error: f64,
     /// The seconds that one takes at scale 1.
     beat: f64,
 }
@@ -118,6 +123,7 @@ impl Steps {
             preview: Preview::new(),
             trajectory: PelvisTrajectory::standing(feet.each_ref()),
             footstep: None,
+            map_error: 0.0,
             beat: geometry.scale.sqrt(),
         }
     }
@@ -142,6 +148,11 @@ impl Steps {
     /// The foot that is about to lift.
     pub fn lifting(&self) -> Option<usize> {
         if let Phase::Transfer(transfer) = &self.phase { transfer.lifts } else { None }
+    }
+
+    /// A foot is due to lift, and waits for the weight to leave it.
+    pub fn waits(&self) -> bool {
+        matches!(self.phase, Phase::Transfer(it) if it.lifts.is_some() && it.elapsed >= it.duration)
     }
 
     pub fn support(&self) -> SupportRegion {
@@ -169,7 +180,7 @@ impl Steps {
                         let landing = next.found.foothold.point.xy();
                         self.press_through(
                             &mut cop,
-                            time_left + SWING * self.beat,
+                            time_left + next.flight.duration,
                             next.request.side,
                             landing,
                             next.sequel(geometry),
@@ -189,14 +200,13 @@ impl Steps {
         time: f64,
         side: usize,
         landing: Vec2,
-        sequel: Option<Vec2>,
+        sequel: Option<(Vec2, f64)>,
     ) {
-        let (stance, swing, overlap) =
-            (self.feet[1 - side].point.xy(), SWING * self.beat, OVERLAP * self.beat);
+        let (stance, overlap) = (self.feet[1 - side].point.xy(), OVERLAP * self.beat);
         cop.0.push((time, stance));
         match sequel {
             None => cop.0.push((time + overlap, stance.lerp(&landing, 0.6))),
-            Some(next) => cop.0.extend([
+            Some((next, swing)) => cop.0.extend([
                 (time + overlap, landing),
                 (time + overlap + swing, landing),
                 (time + 2.0 * overlap + swing, next.lerp(&landing, 0.1)),
@@ -256,7 +266,7 @@ impl Steps {
         let may_lift = transfer.since_landing > LEAST_OVERLAP * self.beat;
         let overtime = (transfer.elapsed - transfer.duration) / self.beat;
         let is_due = overtime >= 0.0
-            && (lag < LAG || overtime > LONGEST_WAIT)
+            && (lag < MOST_LAG || overtime > LONGEST_WAIT)
             && !self.preview.is_searching();
         if may_lift && transfer.escaped > SHOCK {
             self.catch(chooser, scene);
@@ -310,7 +320,8 @@ impl Steps {
                     .map_or(feet[side], |(found, _)| found.foothold);
                 let mut flight = Flight::plan(ground, &feet[side], planned, HURRIED * self.beat);
                 flight.landing = feet[side];
-                Step { side, planned, sequel: Some(stance.point.xy()), flight, room: Room::UNKNOWN }
+                let sequel = Some((stance.point.xy(), SWING * self.beat));
+                Step { side, planned, sequel, flight, room: Room::UNKNOWN }
             });
             (self.adjust(&step, scene).cost, step, next)
         });
@@ -376,7 +387,7 @@ impl Steps {
         }
         self.preview.advance(chooser, ground, false, period);
         if !self.preview.is_searching() {
-            step.sequel = self.preview.next.map(|next| next.found.foothold.point.xy());
+            step.sequel = self.preview.next.map(|next| (next.found.foothold.point.xy(), next.flight.duration));
         }
         let probes = (period * 1000.0).ceil() as usize;
         step.room.probe(
@@ -421,6 +432,11 @@ impl Steps {
     fn land(&mut self, step: &Step, chooser: &mut StepChooser, scene: &Scene) {
         let (side, scale) = (step.side, scene.ground.geometry.scale);
         let landed = self.feet[side];
+        let mapped = rest(&Ground { travel: None, ..*scene.ground }, &landed, landed, 0.9);
+        if let Some((found, _)) = mapped.filter(|(found, _)| found.seen && scene.rising.is_some()) {
+            let most = MOST_MAP_CHANGE * scale;
+            self.map_error += (0.7 * (landed.point.z - found.foothold.point.z)).clamp(-most, most);
+        }
         let off = (landed.point - step.planned.point).xy();
         let (strayed, turned) =
             (off - off.cap_magnitude(STRAY * scale), landed.yaw - step.planned.yaw);
