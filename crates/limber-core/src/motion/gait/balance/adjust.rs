@@ -9,16 +9,24 @@ use super::pendulum::Pendulum;
 use super::sole::Sole;
 use crate::math::{Vec2, lerp};
 use crate::motion::gait::foothold::{Foothold, Stance, turned};
-use crate::motion::gait::geometry::LegGeometry;
+use crate::motion::gait::geometry::{LegGeometry, outward};
 use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::rest;
 
 /// The shares of the stance sole that are counted on, and of both soles after the landing.
 const RELIED_ON: f64 = 0.5;
 const SAFE: f64 = 0.4;
+const LEFT_OVER: f64 = 0.25;
+const BEYOND_COST: f64 = 5.0;
+const SEQUEL_COST: f64 = 1.0;
+const SEQUEL_TIME: f64 = 0.3;
+const SEQUEL_RANGE: f64 = 0.42;
+const FADE: f64 = 0.04;
+const MARGIN: f64 = 0.02;
+const EFFORT_COST: f64 = 0.03;
 /// The costs, against moving the foothold, of a capture point that is off its place, and off the soles.
-const MISS_COST: f64 = 2.0;
-const FALL_COST: f64 = 40.0;
+const MISS_COST: f64 = 1.0;
+const FALL_COST: f64 = 10.0;
 /// In m/s at scale 1: the distances that a second of haste or delay is worth, and one of changing its mind.
 const HASTE_COST: f64 = 0.3;
 const DITHER_COST: f64 = 0.1;
@@ -103,6 +111,8 @@ pub struct Question<'a> {
 pub struct Answer {
     pub landing: Foothold,
     pub time_left: f64,
+    /// How far the capture point now is from one that would then be over the soles.
+    pub escaped: Vec2,
     pub cost: f64,
 }
 
@@ -128,7 +138,10 @@ impl Question<'_> {
         let alone = SupportRegion { feet: [stance; 2], half_size };
         let cop = alone.nearest((capture * growth - self.aim) / (growth - 1.0), RELIED_ON);
         let reached = cop + (capture - cop) * growth;
-        let wanted = planned.point.xy() + reached - self.aim;
+        // What is a little off is left to the next stance.
+        let off = turned(reached - self.aim, -planned.yaw);
+        let left = off.sup(&(-half_size * LEFT_OVER)).inf(&(half_size * LEFT_OVER));
+        let wanted = planned.point.xy() + turned(off - left, planned.yaw);
 
         let (middle, radius) = flight.range(self.sole, self.now, time);
         let allowed = self.room.hold(&planned, self.within_reach(wanted));
@@ -140,10 +153,49 @@ impl Question<'_> {
         let beat = self.geometry.scale.sqrt();
         let cost = (point - planned.point.xy()).norm_squared()
             + MISS_COST * (wanted - point).norm_squared()
-            + FALL_COST * (beyond.norm_squared() + 100.0 * is_barred * is_barred)
+            + BEYOND_COST * beyond.norm_squared() + self.sequel_cost(&landing, reached, pendulum.omega) + 4000.0 * is_barred * is_barred
+            + EFFORT_COST * (point - middle).norm_squared() * (0.3 * beat / time).powi(4)
             + (HASTE_COST * beat * (flight.elapsed + time - flight.duration)).powi(2)
             + (DITHER_COST * beat * (time - flight.time_left)).powi(2);
-        Answer { landing, time_left: time, cost }
+        Answer { landing, time_left: time, escaped: beyond / growth, cost }
+    }
+
+    /// What is left to do when the foot has landed: two more steps at a run, each as near to the capture
+    /// point as it can get.
+    fn sequel_cost(&self, landing: &Foothold, capture: Vec2, omega: f64) -> f64 {
+        let Self { geometry, half_size, .. } = *self;
+        let (scale, relied_on) = (geometry.scale, half_size * RELIED_ON);
+        let growth = (omega * SEQUEL_TIME * scale.sqrt()).exp();
+        let narrowest = 2.0 * geometry.sole_half_size.y + GAP * scale;
+        let reach = Vec2::new(REACH, SIDE_REACH) * geometry.height;
+        // From the foot that stays, with the other foot's side to the left.
+        let local = |point: Vec2| {
+            let point = turned(point - landing.point.xy(), -landing.yaw);
+            Vec2::new(point.x, -outward(self.side) * point.y)
+        };
+        let (mut capture, mut foot, mut cost) = (local(capture), local(self.stance.point.xy()), 0.0);
+        let beyond = |capture: Vec2, foot: Vec2| {
+            let feet = [Vec2::zeros(), foot].map(|at| Foothold { point: at.push(0.0), ..Foothold::default() });
+            (capture - SupportRegion { feet, half_size }.nearest(capture, RELIED_ON)).norm()
+        };
+        let mut weight = 1.0;
+        for _ in 0..2 {
+            // Between the feet, the capture point needs no more steps.
+            weight *= (beyond(capture, foot) / (FADE * scale)).min(1.0);
+            if weight < 1e-6 {
+                return cost;
+            }
+            let cop = capture.sup(&-relied_on).inf(&relied_on);
+            let reached = cop + (capture - cop) * growth;
+            let wanted = Vec2::new(reached.x, (reached.y + MARGIN * scale).max(narrowest));
+            let spanned = wanted.component_div(&reach).cap_magnitude(1.0).component_mul(&reach);
+            let point = foot + (spanned - foot).cap_magnitude(SEQUEL_RANGE * scale);
+            let usual = Vec2::new(point.x, point.y - 2.0 * geometry.half_width);
+            cost += weight * SEQUEL_COST * usual.x.abs().max(usual.y).powi(2);
+            let mirrored = |it: Vec2| Vec2::new(it.x - point.x, point.y - it.y);
+            (capture, foot) = (mirrored(reached), mirrored(Vec2::zeros()));
+        }
+        cost + weight * FALL_COST * beyond(capture, foot).powi(2)
     }
 
     /// The nearest place that the legs span without crossing.

@@ -11,7 +11,7 @@ use crate::motion::Measurement;
 use crate::rig::{GRAVITY, LinkId, Masses, Rig};
 
 /// Time constants in seconds: of joints' velocities that are measured, and of rates that are only differences.
-const VELOCITY_FILTER: f64 = 0.003;
+const JOINT_FILTER: f64 = 0.003;
 const DIFFERENCE_FILTER: f64 = 0.008;
 /// Of the IMU's tilt against the gyroscope, and of the legs' odometry against the accelerometer.
 const LEVELLING: f64 = 0.1;
@@ -171,7 +171,7 @@ impl Estimator {
                     }
                     (Some(_), _, None) => (expected, *velocity),
                     (Some(at), Some(rate), Some(time)) => {
-                        (at, *velocity + (rate - *velocity) * gain(time, VELOCITY_FILTER))
+                        (at, *velocity + (rate - *velocity) * gain(time, JOINT_FILTER))
                     }
                     (Some(at), None, Some(time)) => {
                         (at, *velocity + (at - expected) / (time + DIFFERENCE_FILTER))

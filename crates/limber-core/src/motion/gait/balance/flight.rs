@@ -12,7 +12,7 @@ use crate::motion::gait::swing::profile;
 const LIFTING: f64 = 9.0;
 const TRAVELLING: f64 = 16.0;
 const HURRIED_LIFTING: f64 = 30.0;
-const HURRIED_TRAVELLING: f64 = 35.0;
+const HURRIED_TRAVELLING: f64 = 48.0;
 /// The peak acceleration of a quintic that goes one metre in one second.
 const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
@@ -27,6 +27,9 @@ const PROBING_SPEED: f64 = 0.5;
 /// Seconds at scale 1: the longest that it looks, and the least time for any change of course.
 const LONGEST_PROBE: f64 = 0.2;
 const LEAST_TIME: f64 = 0.05;
+const SHORTEST: f64 = 0.18;
+const SKIMMING: f64 = 1.5;
+const CARRIED: f64 = 0.4;
 /// Metres at scale 1 by which a foot that has touched down falls short of half its commanded descent.
 const STALL: f64 = 0.0012;
 /// It must fall shorter by this share of its height above the ground that it expects.
@@ -146,7 +149,7 @@ impl Flight {
         let falling =
             (PEAK * above.max(0.0) / HURRIED_LIFTING).sqrt() + rate.max(0.0) / HURRIED_LIFTING;
         falling
-            .max(0.18 * self.scale.sqrt() - self.elapsed)
+            .max(SHORTEST * self.scale.sqrt() - self.elapsed)
             .max(LEAST_TIME * self.scale.sqrt())
             .min(self.time_left)
     }
@@ -156,7 +159,7 @@ impl Flight {
         let [[x, vx, _], [y, vy, _]] = sole.place.map(|axis| axis.state(now));
         let travel =
             time * ((self.travel[1] - self.progress) / (1.0 - self.progress)).clamp(0.0, 1.0);
-        let middle = Vec2::new(x, y) + Vec2::new(vx, vy) * 0.4 * travel;
+        let middle = Vec2::new(x, y) + Vec2::new(vx, vy) * CARRIED * travel;
         let planned = (self.landing.point.xy() - middle).norm() * f64::from(time >= self.time_left);
         (middle, (HURRIED_TRAVELLING * travel * travel / PEAK).max(planned))
     }
@@ -188,7 +191,7 @@ impl Flight {
             // A hurried foot does not rise so far.
             let hurry = ((self.elapsed + self.time_left) / self.duration).min(1.0);
             let apex =
-                if self.is_steep { self.apex } else { ground + (self.apex - ground) * hurry };
+                if self.is_steep { self.apex } else { ground + (self.apex - ground) * hurry.powf(SKIMMING) };
             height.go(now, now + until(self.risen), apex, 0.0);
         }
         self.progress += (1.0 - self.progress) * (period / self.time_left.max(period));

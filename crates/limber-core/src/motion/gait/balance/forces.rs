@@ -18,6 +18,8 @@ use nalgebra::{Matrix6, SMatrix, SVector};
 
 /// The friction that is counted on.
 const FRICTION: f64 = 0.55;
+const MOST_SWING: f64 = 60.0;
+const TWIST: f64 = 1.3;
 /// The shares of a sole's length and width that are pressed on. The rest is for what the model leaves out.
 const USED_LENGTH: f64 = 0.9;
 const USED_WIDTH: f64 = 0.85;
@@ -31,10 +33,11 @@ const YAW_SLACK: f64 = 4.0;
 /// In metres at scale 1: the whole centre of pressure, and that of one foot from its middle.
 const COP_SLACK: f64 = 0.003;
 const ANKLE_SLACK: f64 = 0.02;
+const TWIST_SLACK: f64 = 0.04;
 /// In shares of the weight: what one foot bears.
 const LOAD_SLACK: f64 = 0.5;
 /// In leg lengths. It keeps a straight knee's acceleration finite.
-const DAMPING: f64 = 0.006;
+const DAMPING: f64 = 0.025;
 
 /// How a foot presses on the ground.
 #[derive(Debug, Clone, Copy, Default)]
@@ -55,12 +58,12 @@ pub enum FootDemand {
 }
 
 pub struct Demand {
-    /// The base's acceleration; its horizontal part is left to `pull`.
+    /// The base's acceleration; its horizontal part is left to `cop`.
     pub base: Spatial,
     pub feet: [FootDemand; 2],
-    /// How fast the ground is to change the [pendulum](super::pendulum)'s velocity.
-    pub pull: Vec2,
-    /// The pendulum's height, and what else is found to accelerate it.
+    /// The centre of pressure, from the centre of mass.
+    pub cop: Vec2,
+    /// The [pendulum](super::pendulum)'s height, and what else is found to accelerate it.
     pub height: f64,
     pub drift: Vec2,
 }
@@ -69,6 +72,7 @@ pub struct Demand {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Grant {
     pub base: Spatial,
+    /// How fast the ground changes the pendulum's velocity.
     pub pull: Vec2,
     pub loads: [Load; 2],
 }
@@ -171,21 +175,16 @@ impl Forces {
             self.add(row.transpose() / weight, -needed / weight, 1e-12, false);
         }
         let pivot = model.momentum()[0] - Vec3::z() * demand.height;
-        let about_pivot = |wrench: Spatial| {
-            let (force, torque) = halves(&wrench);
-            (torque - pivot.cross(&force)).cross(&Vec3::z()).xy() / weight
-        };
         let pressed = wrenches[0] + wrenches[1];
-        let lever =
-            Linear::<2>::from_fn(|axis, column| about_pivot(pressed.column(column).into())[axis]);
-        let per_metre = GRAVITY / demand.height;
-        for (row, pull) in lever.row_iter().zip(&demand.pull) {
-            self.add(
-                row.transpose(),
-                pull / per_metre,
-                (COP_SLACK * geometry.scale).powi(2),
-                false,
-            );
+        // How far from a point the ground presses, times the share of the weight with which it does.
+        let lever = |point: Vec3| {
+            Linear::<2>::from_fn(|axis, column| {
+                let (force, torque) = halves(&pressed.column(column).into());
+                (torque - point.cross(&force)).cross(&Vec3::z())[axis] / weight
+            })
+        };
+        for row in lever(pivot + demand.cop.push(0.0)).row_iter() {
+            self.add(row.transpose(), 0.0, (COP_SLACK * geometry.scale).powi(2), false);
         }
         for index in 0..self.axes.len() {
             let Axis { body, joint, .. } = self.axes[index];
@@ -221,7 +220,8 @@ impl Forces {
                 .sup(&-geometry.sole_half_size)
                 .inf(&geometry.sole_half_size),
         };
-        Grant { base, pull: lever * solution * per_metre, loads: [load(0), load(1)] }
+        let pull = lever(pivot) * solution * GRAVITY / demand.height;
+        Grant { base, pull, loads: [load(0), load(1)] }
     }
 
     /// The legs' accelerations that give the feet theirs: a column for each of the base's, and one for none.
@@ -254,7 +254,8 @@ impl Forces {
                     weighed(at_point(&model.states[axis.body].axis, &point)) * axis.multiplier;
             }
             let own = if let FootDemand::Swings(own) = demand.feet[side] {
-                own
+                let (linear, angular) = halves(&own);
+                stack(linear.cap_magnitude(MOST_SWING), angular.cap_magnitude(MOST_SWING / (0.4 * geometry.scale)))
             } else {
                 Spatial::zeros()
             };
@@ -284,7 +285,7 @@ impl Forces {
             let FootDemand::Presses { share, most, on_toe } = *foot else { continue };
             let (first, qp, half) = (6 + 6 * side, &mut self.qp, geometry.sole_half_size);
             let ankle = ANKLE_SLACK * geometry.scale;
-            let slacks = [0.3, 0.3, LOAD_SLACK, 0.5 * ankle, 2.0 * ankle, ankle];
+            let slacks = [0.3, 0.3, LOAD_SLACK, 0.5 * ankle, 2.0 * ankle, TWIST_SLACK * geometry.scale];
             let up = soles[side].inverse_transform_vector(&Vec3::z());
             for (axis, slack) in slacks.into_iter().enumerate() {
                 qp.centre[first + axis] = if axis < 3 { up[axis] * share } else { 0.0 };
@@ -295,18 +296,26 @@ impl Forces {
             // Such a foot stands on whichever edge is the lower.
             let edge = -half.y * (up.y / 0.02).tanh();
             let across = if geometry.ankle_roll.is_some() { [-width, width] } else { [edge; 2] };
-            let twist = 0.7 * FRICTION * half.x * (1.0 - 0.7 * on_toe);
             let ranges = [
                 (0, [-FRICTION, FRICTION]),
                 (1, [-FRICTION, FRICTION]),
                 (3, across),
                 (4, [-length, length * (1.0 - 2.0 * on_toe)]),
-                (5, [-twist, twist]),
             ];
             for (axis, [least, most]) in ranges {
                 let [part, load] = [axis, 2].map(|axis| SVector::ith(first + axis, 1.0));
                 self.add(part - load * least, 0.0, 1e-10, true);
                 self.add(load * most - part, 0.0, 1e-10, true);
+            }
+            // What friction has left for twisting: Caron, Pham and Nakamura's wrench cone of a rectangle.
+            for signs in 0..8 {
+                let [x, y, z] = [1, 2, 4].map(|bit| if signs & bit == 0 { 1.0 } else { -1.0 });
+                let grip = TWIST * FRICTION;
+                let wrench =
+                    [x * half.y, y * half.x, grip * half.sum(), x * z * grip, y * z * grip, z];
+                let mut row = SVector::<f64, UNKNOWNS>::zeros();
+                row.fixed_rows_mut::<6>(first).copy_from_slice(&wrench);
+                self.add(row, 0.0, 1e-10, true);
             }
         }
     }

@@ -58,8 +58,7 @@ const SWING_DAMPING: f64 = 25.0;
 const SETTLING: f64 = 0.15;
 const STOPPING: f64 = 0.06;
 const LOADING: f64 = 0.04;
-/// Seconds at scale 1 in which the pelvis gets to a new height, at the least.
-const RISING: f64 = 0.3;
+const SINKING: f64 = 0.04;
 /// The share of the soles beyond which a capture point makes it throw its trunk.
 const THROWING: f64 = 0.9;
 /// Radians by which a heel has risen when only the toe bears.
@@ -352,12 +351,12 @@ impl Balancer {
 
     /// Towards the height that the next landing, or the next lift, needs.
     fn raise_pelvis(&mut self, geometry: &LegGeometry) {
-        let (steps, least) = (&self.steps, (RISING * geometry.scale.sqrt()).max(4.0 * self.period));
+        let (steps, least) = (&self.steps, 4.0 * self.period);
         let mut feet = steps.soles.map(|sole| sole.at(steps.clock));
         let (time, travel) = match steps.swinging() {
             Some(step) => {
                 feet[step.side] = step.flight.landing;
-                let time = step.flight.time_left.max(0.0) + 0.04;
+                let time = step.flight.time_left.max(0.0) + SINKING;
                 (time, self.pendulum.travel(feet[1 - step.side].point.xy(), time))
             }
             None => (0.0, self.pendulum.velocity * 0.1),
@@ -399,7 +398,8 @@ impl Balancer {
         let asked = planned + (pendulum.capture_point() - wanted) * FEEDBACK;
         let cop = support.nearest(asked, 1.0);
         let capture = pendulum.capture_point();
-        let thrown = self.pelvis.throw(capture - support.nearest(capture, THROWING), scale);
+        let held = || capture - support.nearest(capture, THROWING);
+        let thrown = self.pelvis.throw(self.steps.swinging().map_or_else(held, |it| it.escaped), scale);
 
         // What is measured is a tick old, so it is compared with the command of a tick ago.
         let follow = |now: &Commanded, before: &Commanded, state, gains: [[f64; 2]; 2]| {
@@ -438,7 +438,7 @@ impl Balancer {
         let demand = Demand {
             base,
             feet: [foot(0), foot(1)],
-            pull: pendulum.pull(cop),
+            cop: cop - pendulum.center,
             height: pendulum.height,
             drift: pendulum.drift,
         };

@@ -18,11 +18,15 @@ const UPRIGHTING: f64 = 5.0;
 /// more than `STRETCH` longer than when it stands so.
 pub const CROUCH: f64 = 0.03;
 const STRETCH: f64 = 0.032;
+/// Seconds at scale 1 in which it gets to a new height, at the least: up, and down.
+const RISING: f64 = 0.3;
+const DROPPING: f64 = 0.18;
 /// In rad/s² for each metre at scale 1 that the soles are too small: the hip strategy. It has a limit,
 /// and so has the tilt that it leads to.
 const HIP_GAIN: f64 = 300.0;
 const MOST_HIP: f64 = 25.0;
-const MOST_TURN: f64 = 0.35;
+const MOST_TILT: f64 = 0.25;
+const MOST_YAW: f64 = 0.6;
 const YIELD: f64 = 1.0;
 
 #[derive(Debug, Clone, Copy)]
@@ -77,8 +81,9 @@ impl Pelvis {
     /// It fades as the turn that it leads to nears its limit.
     fn within_room(&self, acceleration: Vec3, scale: f64) -> Vec3 {
         let coming = self.turn + self.turn_rate * 0.5 * scale.sqrt() / UPRIGHTING;
-        acceleration.zip_map(&coming, |it, coming| {
-            it * (2.0 - 2.0 * coming * it.signum() / MOST_TURN).clamp(0.0, 1.0)
+        let most = Vec3::new(MOST_TILT, MOST_TILT, MOST_YAW);
+        acceleration.zip_zip_map(&coming, &most, |it, coming, most| {
+            it * (2.0 - 2.0 * coming * it.signum() / most).clamp(0.0, 1.0)
         })
     }
 
@@ -96,13 +101,14 @@ impl Pelvis {
         let longest = geometry.height + STRETCH * geometry.scale - geometry.ankle_height;
         let highest = |side: usize| {
             let foot = &feet[side];
-            let hip = yaw_rotation(foot.yaw)
+            let hip = Quat::from_scaled_axis(self.turn) * yaw_rotation(foot.yaw)
                 * Vec3::new(-geometry.ahead, outward(side) * geometry.rest_half_width, 0.0);
             let span = (self.place + travel + hip.xy() - foot.point.xy()).norm().min(0.6 * longest);
             foot.point.z + geometry.ankle_height + (longest * longest - span * span).sqrt()
         };
         let height = (ground + geometry.height).min(highest(0)).min(highest(1));
-        self.height.go(now, now + time, height, 0.0);
+        let least = if height < self.height.at(now) { DROPPING } else { RISING };
+        self.height.go(now, now + time.max(least * geometry.scale.sqrt()), height, 0.0);
     }
 
     /// With a lean in the body frame, of which it takes the turn and any crouch.

@@ -74,11 +74,6 @@ impl Pendulum {
         self.center + self.drift / self.omega.powi(2)
     }
 
-    /// How fast the ground changes the velocity, when it presses at `cop`.
-    pub fn pull(&self, cop: Vec2) -> Vec2 {
-        (self.center - cop) * self.omega.powi(2)
-    }
-
     /// How far the centre of mass moves in `time`, over a centre of pressure that stays.
     pub fn travel(&self, cop: Vec2, time: f64) -> Vec2 {
         let turn = self.omega * time;

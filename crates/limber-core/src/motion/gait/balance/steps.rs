@@ -20,8 +20,8 @@ use crate::motion::gait::trajectory::PelvisTrajectory;
 use crate::rig::{LEFT, RIGHT};
 
 /// Seconds at scale 1: on one foot, on both between two steps, and on both before the first and after the last.
-pub const SWING: f64 = 0.44;
-pub const OVERLAP: f64 = 0.14;
+pub const SWING: f64 = 0.38;
+pub const OVERLAP: f64 = 0.11;
 const SHIFT: f64 = 0.6;
 /// A step that catches a fall; the least time on both feet before it; and the longest wait for the weight.
 const HURRIED: f64 = 0.32;
@@ -50,6 +50,8 @@ pub struct Step {
     sequel: Option<(Vec2, f64)>,
     pub flight: Flight,
     room: Room,
+    /// How far the capture point is from any that this step can get under.
+    pub escaped: Vec2,
 }
 
 /// The weight goes from where it was to the foot that is to stay, or to between the feet.
@@ -301,7 +303,7 @@ impl Steps {
     fn step_to(&self, next: &Planned, ground: &Ground) -> Step {
         let (side, planned) = (next.request.side, next.found.foothold);
         let flight = Flight::plan(ground, &self.feet[side], planned, SWING * self.beat);
-        Step { side, planned, sequel: next.sequel(ground.geometry), flight, room: Room::UNKNOWN }
+        Step { side, planned, sequel: next.sequel(ground.geometry), flight, room: Room::UNKNOWN, escaped: Vec2::zeros() }
     }
 
     /// Steps at once, with the foot that can best get under the capture point.
@@ -321,7 +323,7 @@ impl Steps {
                 let mut flight = Flight::plan(ground, &feet[side], planned, HURRIED * self.beat);
                 flight.landing = feet[side];
                 let sequel = Some((stance.point.xy(), SWING * self.beat));
-                Step { side, planned, sequel, flight, room: Room::UNKNOWN }
+                Step { side, planned, sequel, flight, room: Room::UNKNOWN, escaped: Vec2::zeros() }
             });
             (self.adjust(&step, scene).cost, step, next)
         });
@@ -397,8 +399,8 @@ impl Steps {
             probes,
         );
         if !step.flight.is_committed() {
-            let Answer { landing, time_left, .. } = self.adjust(&step, scene);
-            (step.flight.landing, step.flight.time_left) = (landing, time_left);
+            let Answer { landing, time_left, escaped, .. } = self.adjust(&step, scene);
+            (step.flight.landing, step.flight.time_left, step.escaped) = (landing, time_left, escaped);
             self.footstep
                 .iter_mut()
                 .for_each(|footstep| footstep.sole_to_odom = landing.sole_to_odom());
