@@ -18,6 +18,7 @@ const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
 const CLEARANCE: f64 = 0.035;
 const NOISE: f64 = 0.015;
+const TRIM: f64 = 0.04;
 /// The shares of a swing that a foot only rises for, and only descends for.
 const LEAST_WAIT: f64 = 0.03;
 const LEAST_TAIL: f64 = 0.08;
@@ -73,8 +74,17 @@ fn time_to_go(share: f64) -> f64 {
 impl Flight {
     /// It takes at least `least` seconds.
     pub fn plan(ground: &Ground, from: &Foothold, to: Foothold, least: f64) -> Self {
-        let (scale, profile) = (ground.geometry.scale, profile(ground, from, &to));
-        let (start, end) = (from.point.z, to.point.z);
+        let (scale, start, end) = (ground.geometry.scale, from.point.z, to.point.z);
+        // A riser just beyond the toe as it lands, or behind the heel as it lifts, is not in the way.
+        let way = (to.point - from.point).xy();
+        let trim = (way * 0.4).cap_magnitude(TRIM * scale).push(0.0);
+        let trimmed = |it: &Foothold, by: f64| Foothold { point: it.point + trim * by, ..*it };
+        let [climbs, descends] = [end - start, start - end].map(|rise| rise > 0.05 * scale);
+        let profile = profile(
+            ground,
+            &trimmed(from, f64::from(!climbs)),
+            &trimmed(&to, -f64::from(!descends)),
+        );
         let top =
             profile.iter().map(|(_, floor)| floor - NOISE * scale).fold(start.max(end), f64::max);
         let apex = top + ground.geometry.foot_lift;

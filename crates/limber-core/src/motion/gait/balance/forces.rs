@@ -61,6 +61,8 @@ pub struct Demand {
     /// The base's acceleration; its horizontal part is left to `cop`.
     pub base: Spatial,
     pub feet: [FootDemand; 2],
+    /// The planes that they press on, in `odom`. A sole whose heel has risen is not in its plane.
+    pub planes: [Iso; 2],
     /// The centre of pressure, from the centre of mass.
     pub cop: Vec2,
     /// The [pendulum](super::pendulum)'s height, and what else is found to accelerate it.
@@ -137,7 +139,8 @@ impl Forces {
         demand: &Demand,
         efforts: &mut [f64],
     ) -> Grant {
-        let soles = state.soles.map(|(pose, _)| state.base_to_odom.translation.inverse() * pose);
+        let from_base = |pose: Iso| state.base_to_odom.translation.inverse() * pose;
+        let (soles, planes) = (state.soles.map(|it| from_base(it.0)), demand.planes.map(from_base));
         let Estimator { model, velocities, .. } = state;
         let (weight, gravity) =
             (model.mass * GRAVITY, stack((-demand.drift).push(GRAVITY), Vec3::zeros()));
@@ -148,7 +151,7 @@ impl Forces {
             let mut wrench = Linear::<6>::zeros();
             wrench
                 .fixed_columns_mut::<6>(6 + 6 * side)
-                .copy_from(&(to_origin(&soles[side]) * weight));
+                .copy_from(&(to_origin(&planes[side]) * weight));
             wrench
         });
         let (mut unbalanced, mut torques) =
@@ -286,7 +289,7 @@ impl Forces {
             let (first, qp, half) = (6 + 6 * side, &mut self.qp, geometry.sole_half_size);
             let ankle = ANKLE_SLACK * geometry.scale;
             let slacks = [0.3, 0.3, LOAD_SLACK, 0.5 * ankle, 2.0 * ankle, TWIST_SLACK * geometry.scale];
-            let up = soles[side].inverse_transform_vector(&Vec3::z());
+            let up = demand.planes[side].inverse_transform_vector(&Vec3::z());
             for (axis, slack) in slacks.into_iter().enumerate() {
                 qp.centre[first + axis] = if axis < 3 { up[axis] * share } else { 0.0 };
                 qp.weights[first + axis] = slack * slack * (0.1 + share);
@@ -294,7 +297,7 @@ impl Forces {
             (qp.lower[first + 2], qp.upper[first + 2]) = (LEAST_LOAD.min(most), most);
             let (length, width) = (USED_LENGTH * half.x, USED_WIDTH * half.y);
             // Such a foot stands on whichever edge is the lower.
-            let edge = -half.y * (up.y / 0.02).tanh();
+            let edge = -half.y * ((soles[side].rotation * Vec3::y()).z / 0.02).tanh();
             let across = if geometry.ankle_roll.is_some() { [-width, width] } else { [edge; 2] };
             let ranges = [
                 (0, [-FRICTION, FRICTION]),

@@ -438,6 +438,7 @@ impl Balancer {
         let demand = Demand {
             base,
             feet: [foot(0), foot(1)],
+            planes: self.steps.feet.map(|foot| foot.sole_to_odom()),
             cop: cop - pendulum.center,
             height: pendulum.height,
             drift: pendulum.drift,

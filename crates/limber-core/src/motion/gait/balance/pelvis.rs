@@ -13,6 +13,8 @@ use crate::motion::gait::spline::QuinticSpline;
 
 /// In rad/s at scale 1: how fast it is drawn to the measured place, and how fast a tilt springs back.
 const DRAWING: f64 = 14.0;
+const SAG: f64 = 0.02;
+const PULLING: f64 = 1.0;
 const UPRIGHTING: f64 = 5.0;
 /// Metres at scale 1. Bent knees leave the legs some length to sway with; a leg is never asked to be
 /// more than `STRETCH` longer than when it stands so.
@@ -56,8 +58,8 @@ impl Pelvis {
     /// Moves on by a tick with that `acceleration`, drawn to the pose and twist of `to`.
     pub fn shift(&mut self, acceleration: Vec2, to: (&Iso, &Spatial), scale: f64, period: f64) {
         let rate = (DRAWING / scale.sqrt()).min(0.3 / period);
-        let drawn =
-            (to.0.translation.vector.xy() - self.place) * rate + (to.1.xy() - self.velocity) * 2.0;
+        let off = to.0.translation.vector.xy() - self.place;
+        let drawn = (off - off.cap_magnitude(SAG * scale)) * rate * PULLING + (to.1.xy() - self.velocity) * 2.0;
         self.velocity += (acceleration + drawn * rate) * period;
         self.place += self.velocity * period;
     }
