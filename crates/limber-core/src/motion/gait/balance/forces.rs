@@ -11,7 +11,7 @@ use crate::ik::leg_bounds::stack;
 use crate::ik::leg_chain::MAX_LEG_JOINTS;
 use crate::ik::legs::LegsIk;
 use crate::ik::qp::{Qp, Row};
-use crate::math::{Iso, Vec2, Vec3};
+use crate::math::{Iso, Vec2, Vec3, transform_point};
 use crate::motion::gait::geometry::LegGeometry;
 use crate::rig::{GRAVITY, JointId, Rig};
 use nalgebra::{Matrix6, SMatrix, SVector};
@@ -25,6 +25,7 @@ const USED_LENGTH: f64 = 0.9;
 const USED_WIDTH: f64 = 0.85;
 /// The share of a motor's effort that is planned with, and of the weight that a foot always bears.
 const USED_EFFORT: f64 = 0.95;
+const USED_ANKLE: f64 = 0.95;
 const LEAST_LOAD: f64 = 0.03;
 /// How far each thing may be from what is wanted, for the same cost. In m/s² and rad/s²:
 const VERTICAL_SLACK: f64 = 0.15;
@@ -129,6 +130,24 @@ impl Forces {
             of_legs: zeros.clone(),
             accelerations: zeros,
         }
+    }
+
+    /// The stretch of a sole, along it from its centre, on which the ankle's motors can bear the whole weight.
+    pub fn bearable(&self, geometry: &LegGeometry, state: &Estimator) -> [f64; 2] {
+        let (model, half) = (&state.model, geometry.sole_half_size.x);
+        let sole = state.base_to_odom.translation.inverse() * state.soles[0].0;
+        let (mut heel, mut toe) = (-half, half);
+        for axis in self.axes.iter().filter(|axis| axis.carries[0]) {
+            let body = &model.states[axis.body];
+            let lever = |along: f64| at_point(&body.axis, &transform_point(&sole, &(Vec3::x() * along))).z;
+            let (gradient, above) = (lever(1.0) - lever(0.0), (body.pose.translation.z - sole.translation.z));
+            if gradient.abs() > 0.7 && above < 0.3 * geometry.height {
+                let most = USED_ANKLE * self.limits[axis.joint] / (model.mass * GRAVITY * gradient.abs());
+                let under = (-lever(0.0) / gradient).clamp(-half, half);
+                (heel, toe) = (heel.max(under - most), toe.min(under + most));
+            }
+        }
+        [heel, toe.max(heel + 0.1 * half)]
     }
 
     /// Set the upper body's [`Self::accelerations`] first.

@@ -160,7 +160,7 @@ impl Balancer {
         })
     }
 
-    /// Goes on as if the robot had always stood in this pose. Returns its centre of mass.
+    /// Goes on as if the robot had always stood in this pose. Returns its pendulum's centre.
     pub fn rest(&mut self, geometry: &LegGeometry, base_to_odom: Iso, positions: &[f64]) -> Vec2 {
         self.velocities.fill(0.0);
         self.estimator.assume((base_to_odom, Spatial::zeros()), positions, &self.velocities);
@@ -169,14 +169,16 @@ impl Balancer {
         self.steps.stand_on(feet);
         self.steps.soles = feet.each_ref().map(sole::Sole::at_rest);
         let height = (geometry.height + center.z - base.z).max(0.2 * geometry.scale);
-        (self.pendulum, self.pelvis) =
-            (Pendulum::at_rest(center.xy(), height), Pelvis::at_rest(base));
+        let [heel, toe] = self.forces.bearable(geometry, &self.estimator);
+        (self.pendulum.height, self.pendulum.ahead) = (height, 0.5 * (heel + toe));
+        self.pendulum.assume(self.estimator.momentum(), self.heading());
+        (self.steps.half_size.x, self.pelvis) = (0.5 * (toe - heel), Pelvis::at_rest(base));
         let still = |pose| Commanded { pose, ..Commanded::default() };
         (self.base, self.soles) =
             (still(base_to_odom), self.estimator.soles.map(|sole| still(sole.0)));
         self.grant =
             Grant { loads: [Load { share: 0.5, cop: Vec2::zeros() }; 2], ..Grant::default() };
-        center.xy()
+        self.pendulum.center
     }
 
     /// Leaves the last measurement in its place.
@@ -216,7 +218,7 @@ impl Balancer {
                 Reading { measurement: &self.measurement, interval, positions, velocities };
             self.estimator.measure(rig, &reading, &self.grant.loads, self.steps.stands(), period);
             if !was_measured {
-                self.pendulum.assume(self.estimator.momentum());
+                self.pendulum.assume(self.estimator.momentum(), self.heading());
             }
             self.pendulum.observe(
                 self.estimator.momentum(),
@@ -231,7 +233,7 @@ impl Balancer {
                 &last.positions,
                 &last.velocities,
             );
-            self.pendulum.assume(self.estimator.momentum());
+            self.pendulum.assume(self.estimator.momentum(), self.heading());
         }
         if !self.has_fallen() {
             self.steps.feet =

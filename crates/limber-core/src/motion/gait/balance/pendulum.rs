@@ -12,7 +12,7 @@
 
 use super::estimator::gain;
 use crate::math::{Vec2, Vec3};
-use crate::motion::gait::foothold::turned;
+use crate::motion::gait::foothold::{direction, turned};
 use crate::rig::GRAVITY;
 
 /// Time constants in seconds: of the velocity, and at scale 1 of the drift and of the memory of a push.
@@ -33,7 +33,10 @@ const NUMB: f64 = 1.2;
 pub struct Pendulum {
     pub height: f64,
     pub omega: f64,
+    /// The centre of mass, less `ahead`.
     pub center: Vec2,
+    /// How far ahead of its centre a sole is best pressed on. Moving the body back by that does for moving each foot on.
+    pub ahead: f64,
     pub velocity: Vec2,
     /// In `odom`, and in the body frame, which it turns with.
     pub drift: Vec2,
@@ -55,6 +58,7 @@ impl Pendulum {
             height,
             omega,
             center,
+            ahead: 0.0,
             velocity,
             drift,
             own_drift,
@@ -82,9 +86,10 @@ impl Pendulum {
     }
 
     /// Takes the body's [momentum](super::estimator::Estimator::momentum) for the truth.
-    pub fn assume(&mut self, [center, velocity, angular]: [Vec3; 3]) {
+    pub fn assume(&mut self, [center, velocity, angular]: [Vec3; 3], heading: f64) {
         let velocity = (velocity + angular.cross(&Vec3::z()) / self.height).xy();
-        *self = Self { velocity, ..Self::at_rest(center.xy(), self.height) };
+        let center = center.xy() - direction(heading) * self.ahead;
+        *self = Self { velocity, ahead: self.ahead, ..Self::at_rest(center, self.height) };
     }
 
     /// Weighs a measured momentum against the `pull` of the last tick.
@@ -97,7 +102,7 @@ impl Pendulum {
         period: f64,
     ) {
         let (mut measured, beat) = (*self, scale.sqrt());
-        measured.assume(momentum);
+        measured.assume(momentum, heading);
         self.center = measured.center;
         self.velocity += (pull + self.drift) * period;
         let change = (measured.velocity - self.velocity) * gain(period, VELOCITY_FILTER);
