@@ -23,10 +23,10 @@ const TRIM: f64 = 0.04;
 const LEAST_WAIT: f64 = 0.03;
 const LEAST_TAIL: f64 = 0.08;
 /// In m/s at scale 1: the speed at which a foot meets the ground, and that which it gathers if it finds none.
-const LANDING_SPEED: f64 = 0.2;
+const LANDING_SPEED: f64 = 0.04;
 const PROBING_SPEED: f64 = 0.5;
 /// Seconds at scale 1: the longest that it looks, and the least time for any change of course.
-const LONGEST_PROBE: f64 = 0.2;
+const LONGEST_PROBE: f64 = 0.01;
 const LEAST_TIME: f64 = 0.05;
 const SHORTEST: f64 = 0.18;
 const SKIMMING: f64 = 1.5;

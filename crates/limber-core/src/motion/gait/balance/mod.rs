@@ -44,7 +44,7 @@ use std::sync::Arc;
 use steps::{Phase, Scene};
 
 /// How far the centre of pressure moves for each metre that the capture point strays. Above 1, it is drawn back.
-const FEEDBACK: f64 = 2.5;
+const FEEDBACK: f64 = 1.9;
 /// In 1/s² and 1/s at scale 1: the stiffness and the damping that the efforts add to the motors' own, for
 /// the pelvis's height, for its attitude, and for a foot in the air.
 const HEIGHT_STIFFNESS: f64 = 50.0;
@@ -55,9 +55,10 @@ const SWING_STIFFNESS: f64 = 300.0;
 const SWING_DAMPING: f64 = 25.0;
 /// Seconds at scale 1: in which a planted foot's command goes to where it is measured, the same for its
 /// height, and in which a foot that has landed takes the whole weight.
-const SETTLING: f64 = 0.15;
-const STOPPING: f64 = 0.06;
+const SETTLING: f64 = 0.5;
+const STOPPING: f64 = 0.3;
 const LOADING: f64 = 0.04;
+const JERK: f64 = 2000.0;
 const SINKING: f64 = 0.04;
 /// The share of the soles beyond which a capture point makes it throw its trunk.
 const THROWING: f64 = 0.9;
@@ -87,7 +88,9 @@ struct Commanded {
 impl Commanded {
     fn move_to(&mut self, pose: Iso, period: f64) {
         let twist = pose_error(&pose, &self.pose, 1.0) / period;
-        *self = Self { pose, twist, acceleration: (twist - self.twist) / period };
+        let (linear, angular) = halves(&((twist - self.twist) / period - self.acceleration));
+        let change = stack(linear.cap_magnitude(JERK * period), angular.cap_magnitude(3.0 * JERK * period));
+        *self = Self { pose, twist, acceleration: self.acceleration + change };
     }
 
     /// The acceleration that brings what is measured onto it. The gains are along each axis.

@@ -12,7 +12,7 @@ use crate::motion::gait::geometry::{LegGeometry, outward};
 use crate::motion::gait::spline::QuinticSpline;
 
 /// In rad/s at scale 1: how fast it is drawn to the measured place, and how fast a tilt springs back.
-const DRAWING: f64 = 14.0;
+const DRAWING: f64 = 8.0;
 const SAG: f64 = 0.02;
 const PULLING: f64 = 1.0;
 const UPRIGHTING: f64 = 5.0;
@@ -25,11 +25,11 @@ const RISING: f64 = 0.3;
 const DROPPING: f64 = 0.18;
 /// In rad/s² for each metre at scale 1 that the soles are too small: the hip strategy. It has a limit,
 /// and so has the tilt that it leads to.
-const HIP_GAIN: f64 = 300.0;
+const HIP_GAIN: f64 = 150.0;
 const MOST_HIP: f64 = 25.0;
 const MOST_TILT: f64 = 0.25;
 const MOST_YAW: f64 = 0.6;
-const YIELD: f64 = 1.0;
+const YIELD: f64 = 0.5;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pelvis {

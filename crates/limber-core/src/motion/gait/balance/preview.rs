@@ -13,6 +13,8 @@ use crate::motion::gait::steer::{Intent, Stride};
 /// Seconds: the length of a long search, and the pause between two where one has failed.
 const SEARCH_TIME: f64 = 0.05;
 const RETRY: f64 = 0.25;
+/// Metres at scale 1: the least rise that is a stair.
+const STAIR: f64 = 0.05;
 /// The least gradient that ground under both feet must have for unseen ground to be taken to go on so.
 const SLOPE: f64 = 0.06;
 
@@ -119,9 +121,12 @@ impl Preview {
 
 /// A foot does not pass a stair: both stand on each.
 fn is_too_high(geometry: &LegGeometry, request: &Request, found: &Found) -> bool {
-    let to = found.foothold.point;
-    (to.z - request.from.height_at(to.xy())).abs().min((to.z - request.from.point.z).abs())
-        > 1.1 * geometry.max_rise
+    let (to, Request { from, stance, .. }) = (found.foothold.point, request);
+    let [before, after] = [from.point, to].map(|point| {
+        let (ledge, rise) = (point.z - stance.height_at(point.xy()), point.z - stance.point.z);
+        if ledge.abs() < rise.abs() { ledge } else { rise }
+    });
+    before * after < 0.0 && before.abs().min(after.abs()) > STAIR * geometry.scale
 }
 
 /// Unseen ground is taken to be level with the other foot, unless both feet feel the same slope.
