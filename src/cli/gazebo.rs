@@ -3,6 +3,7 @@
 use super::{Outcome, print};
 use crate::gazebo::{self, BRIDGE_FILE, Options, PARAMETER_FILE, Stairs, WORLD_FILE};
 use crate::output::{Kind, Leave, Output};
+use limber_core::GroundPose;
 use limber_io::RigSource;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,9 @@ pub struct Args {
     /// The depth of a step [default: 0.32 × the rig's scale]
     #[arg(long, value_name = "METRES", value_parser = within(0.01..=5.0))]
     tread: Option<f64>,
+    /// Where on the floor a walker starts, and its heading in radians; the stairs rise along x
+    #[arg(long, value_name = "X,Y,YAW", default_value = "0,0,0", value_parser = on_the_floor, allow_hyphen_values = true)]
+    start: GroundPose,
     /// Put the depth camera on this link, looking along its x axis [default: on the chest]
     #[arg(long, value_name = "LINK")]
     camera: Option<String>,
@@ -76,6 +80,14 @@ fn within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + 
     }
 }
 
+fn on_the_floor(text: &str) -> Result<GroundPose, String> {
+    let numbers = text.split(',').map(|part| within(-1e3..=1e3)(part.trim()));
+    match numbers.collect::<Result<Vec<_>, _>>()?[..] {
+        [x, y, yaw] => Ok([x, y, 0.0, yaw].into()),
+        _ => Err("it takes three numbers, such as 0,-5,1.57".into()),
+    }
+}
+
 pub fn run(args: Args) -> Outcome {
     if let Some(Command::Bridge(args)) = args.command {
         return bridge(args);
@@ -92,6 +104,7 @@ pub fn run(args: Args) -> Outcome {
         rate: args.rate,
         real_time_factor: args.real_time_factor,
         stairs: Stairs::new(args.steps, args.rise, args.tread, rig.anatomy.scale),
+        start: args.start,
         camera: args.camera.as_deref(),
         bare: args.bare,
         effort_limits: args.effort_limits,

@@ -16,10 +16,10 @@ mod topics;
 pub use scene::Stairs;
 
 use crate::wire::{SECOND, in_seconds};
-use limber_core::math::{Iso, yaw_of};
+use limber_core::math::{Iso, iso, yaw_of, yaw_rotation};
 use limber_core::rig::description::Description;
 use limber_core::rig::remedy;
-use limber_core::{Controller, Rig};
+use limber_core::{Controller, GroundPose, Rig};
 use limber_io::mesh::MeshFinder;
 use limber_io::{RigSource, Robot, urdf};
 use sdf::Element;
@@ -48,6 +48,8 @@ pub struct Options<'a> {
     pub rate: f64,
     pub real_time_factor: Option<f64>,
     pub stairs: Stairs,
+    /// Of a robot with legs.
+    pub start: GroundPose,
     /// The link that carries the depth camera, in place of a new one.
     pub camera: Option<&'a str>,
     /// Leaves out the target, the goal and the ball.
@@ -77,9 +79,10 @@ struct Plan<'a> {
     /// Whether a joint is only as strong as the URDF says. Gazebo's controller has no damping, so
     /// it rings once it has run out of effort.
     effort_limits: bool,
-    /// The joints, the root link and the base frame, where the node has them in its first stance.
+    /// The joints and the root link, where the node has them in its first stance.
     stance: &'a [f64],
     standing: Iso,
+    /// The base frame in that stance, were it to start at the origin.
     base_to_world: Iso,
     /// Where Gazebo puts the root link, with every joint at zero.
     root_to_world: Iso,
@@ -94,7 +97,12 @@ struct Plan<'a> {
 pub fn generate(source: &RigSource, rig: &Robot, options: &Options) -> Result<World> {
     let period = (SECOND as f64 / options.rate).round() as i64;
     let controller = Controller::new(rig.rig.clone(), period, Default::default())?;
-    let (standing, walks) = (controller.frame().root_to_odom, rig.anatomy.legs.is_some());
+    let (mut standing, walks) = (controller.frame().root_to_odom, rig.anatomy.legs.is_some());
+    if walks {
+        let GroundPose { point, yaw } = options.start;
+        options.stairs.check_start(point.xy())?;
+        standing = iso(point, yaw_rotation(yaw)) * standing;
+    }
     let mounted = walks || options.camera.is_some();
     let (camera, text) = mounted.then(|| camera::mount(rig, options.camera)).transpose()?.unzip();
     let text = text.unwrap_or_else(|| rig.urdf.clone());
@@ -190,6 +198,10 @@ fn parameters(plan: &Plan, options: &Options) -> String {
         "use_sim_time: true".into(),
         "terrain_reliable: true".into(),
     ];
+    if plan.stairs.is_some() {
+        let GroundPose { point, yaw } = options.start;
+        lines.push(format!("start: [{:.9}, {:.9}, 0.0, {yaw:.9}]", point.x, point.y));
+    }
     if plan.is_free {
         lines.extend(["start_from: rest", "publish_trajectory: true"].map(String::from));
         lines.push(format!("start_time: {}", support::LOWERING));

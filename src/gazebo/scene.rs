@@ -2,7 +2,7 @@
 
 use super::Plan;
 use super::sdf::{self, Element};
-use limber_core::math::{Iso, Vec3};
+use limber_core::math::{Iso, Vec2, Vec3};
 use limber_core::rig::description::{Geometry, Shape};
 use std::path::Path;
 
@@ -21,8 +21,10 @@ const TREAD: f64 = 0.32;
 const WIDTH: f64 = 1.6;
 const LANDING: f64 = 2.0;
 const FLOOR: f64 = 60.0;
+/// Between where the robot starts, and the stairs or the floor's edge.
+const ROOM: f64 = 0.3;
 
-/// A flight that rises along x, straight ahead of the robot, and ends in a landing.
+/// A flight that rises along x, straight ahead of the origin, and ends in a landing.
 #[derive(Debug, Clone, Copy)]
 pub struct Stairs {
     pub steps: u32,
@@ -43,13 +45,34 @@ impl Stairs {
         Vec3::new(x, 0.0, f64::from(self.steps) * self.rise)
     }
 
+    pub fn check_start(&self, at: Vec2) -> Result<(), String> {
+        let (room, edge) = (ROOM * self.scale, FLOOR * self.scale / 2.0);
+        let (near, side) = (self.riser(0), WIDTH * self.scale / 2.0);
+        let in_the_way =
+            |&end: &f64| (near - room..end + room).contains(&at.x) && at.y.abs() < side + room;
+        match self.end().filter(in_the_way) {
+            Some(end) => Err(format!(
+                "--start: the stairs are in the way, from x = {near:.2} to {end:.2} m and {side:.2} m \
+                 to each side; start {room:.2} m or more from them"
+            )),
+            None if at.amax() > edge - room => {
+                Err(format!("--start: the floor ends {edge:.1} m from the origin"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The x of the landing's far edge, if there are any steps.
+    fn end(&self) -> Option<f64> {
+        Some(self.riser(self.steps.checked_sub(1)?) + LANDING * self.scale)
+    }
+
     fn riser(&self, step: u32) -> f64 {
         RUN_UP * self.scale + f64::from(step) * self.tread
     }
 
     fn model(&self) -> Option<Element> {
-        let last = self.steps.checked_sub(1)?;
-        let end = self.riser(last) + LANDING * self.scale;
+        let end = self.end()?;
         // Slab on slab, so that no tread has a seam for a foot to catch on.
         let slab = |step: u32| {
             let size = Vec3::new(end - self.riser(step), WIDTH * self.scale, self.rise);

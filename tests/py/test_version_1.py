@@ -6,6 +6,8 @@ import shutil
 
 import numpy as np
 import pytest
+from mcap.reader import make_reader
+from mcap.writer import Writer
 
 from oracle.cli import inspect, limber, replay
 from oracle.files import ROOT
@@ -26,6 +28,33 @@ def test_a_recording_replays_every_tick_and_input(tmp_path):
     # A later limber may place its feet differently, but does what it was told.
     assert np.abs(now.root[-1] - then.root[-1]).max() < 0.05 and now.root[-1, 0, 3] > 0.5
     assert last.look.active and last.look.error < 0.01
+
+
+def test_a_recording_of_a_robot_that_balanced_replays_every_tick(tmp_path):
+    """It is the stored one, with what the first release added on each tick for such a robot."""
+    sway = {"sway": {"offset": [0.001, -0.002], "velocity": [0.0, 0.01], "tilt": 0.003}}
+    swaying, rig, ticks = tmp_path / "swaying.mcap", tmp_path / "rig.yaml", 0
+    with (V1 / "recording.mcap").open("rb") as stored, swaying.open("wb") as file:
+        reader, writer = make_reader(stored), Writer(file)
+        writer.start("ros2")
+        summary, ids = reader.get_summary(), {}
+        for id, channel in summary.channels.items():
+            schema = summary.schemas[channel.schema_id]
+            kind = writer.register_schema(schema.name, schema.encoding, schema.data)
+            ids[id] = writer.register_channel(channel.topic, "cdr", kind, channel.metadata)
+        for _, channel, message in reader.iter_messages(log_time_order=False):
+            data = message.data
+            if channel.topic == "/recording/events" and "tick" in (event := json.loads(data[8:-1])):
+                event["tick"].setdefault("inputs", []).append(sway)
+                text, ticks = json.dumps(event).encode() + b"\0", ticks + 1
+                data = data[:4] + len(text).to_bytes(4, "little") + text
+            writer.add_message(ids[channel.id], message.log_time, data, message.publish_time)
+        writer.finish()
+
+    rig.write_text("{urdf: builtin, gait: {balance: true}}")
+    now = replay(swaying, out=tmp_path / "o.mcap", robot=rig)
+    assert len(now.time) == ticks == len(read(V1 / "recording.mcap").time)
+    assert now.status[-1].steps and "imu silent" not in {it.stop_reason for it in now.status}
 
 
 def test_a_recording_is_never_replaced(tmp_path):

@@ -116,6 +116,41 @@ def test_the_world_follows_the_flags(tmp_path):
     assert not carried & {"goal_pose", "look_target"}
 
 
+def test_a_free_robot_has_its_rigs_motors_the_urdfs_limits_and_a_noisy_imu(tmp_path):
+    gains = "motors: {left_knee: {stiffness: 321, damping: 7}}"
+    (tmp_path / "mine.yaml").write_text(f"urdf: builtin\n{gains}")
+    out, flags = tmp_path / "out", ["--free", "--real-time-factor", 0.2]
+    model, _ = generate(out, "--robot", tmp_path / "mine.yaml", *flags)
+    (plugin,) = model.findall("plugin[position_p_gain]")
+    tags = ("joint_name", "position_p_gain", "velocity_p_gain")
+    columns = ([element.text for element in plugin.findall(tag)] for tag in tags)
+    written = {name: (float(p), float(d)) for name, p, d in zip(*columns, strict=True)}
+    assert written["left_knee"] == (321, 7)
+    for joint in inspect(out / "rig.yaml")["joints"]:
+        name, motor = joint["name"], joint["motor"]
+        assert written.pop(name) == pytest.approx((motor["stiffness"], motor["damping"]))
+        assert float(model.findtext(f"joint[@name='{name}']/axis/limit/effort")) == motor["effort"]
+    assert not written and model.find("joint[@name='boom_x']") is None
+    noise = model.findall("link[@name='pelvis']/sensor/imu//noise/stddev")
+    assert len(noise) == 6 and all(float(deviation.text) > 0 for deviation in noise)
+    physics = ElementTree.parse(out / "world.sdf").find("world/physics")
+    assert [float(physics.findtext(tag)) for tag in ("max_step_size", "real_time_factor")] == [
+        0.001,
+        0.2,
+    ]
+
+
+@pytest.mark.parametrize("flags", [[], ["--free"]])
+def test_the_world_and_the_node_start_the_robot_in_the_same_place(tmp_path, flags):
+    model, _ = generate(tmp_path, "--start", "-2,3,1.5", *flags)
+    pose = np.array(model.findtext("pose").split(), float)
+    (root,) = transforms(pose[None, :3], pose[None, 3:])
+    assert root[:2, 3] == pytest.approx((-2, 3), abs=0.05)
+    assert root[:2, 0] == pytest.approx((np.cos(1.5), np.sin(1.5)), abs=1e-3)
+    parameters = yaml.safe_load((tmp_path / "parameters.yaml").read_text())
+    assert parameters["/**"]["ros__parameters"]["start"] == [-2, 3, 0, 1.5]
+
+
 def test_it_replaces_its_own_files_and_never_the_users(tmp_path):
     generate(tmp_path)
     first = (tmp_path / "robot.urdf").read_text()
@@ -137,6 +172,9 @@ def test_it_replaces_its_own_files_and_never_the_users(tmp_path):
         (('left_wrist"', 'left::wrist"'), [], "does not allow a joint to be named `left::wrist`"),
         (("", ""), ["--camera", "haed"], "the nearest is `head`"),
         (("", ""), ["--rise", "nan"], "a number from 0.001 to 2"),
+        (("", ""), ["--start", "1,2"], "it takes three numbers"),
+        (("", ""), ["--start", "2,0,0"], "the stairs are in the way"),
+        (("", ""), ["--start", "0,-99,0"], "the floor ends"),
     ],
 )
 def test_what_gazebo_could_not_run_is_refused(tmp_path, edit, flags, words):

@@ -36,6 +36,8 @@ fn scripted(step: impl FnMut(&mut [Input]) + Send + 'static) -> impl Step {
         root_angular_velocity: Vec3::zeros(),
         positions: vec![0.0; 3],
         velocities: vec![0.0; 3],
+        efforts: vec![0.0; 3],
+        measured_base_to_odom: None,
         status: Default::default(),
         cues: Default::default(),
     };

@@ -16,8 +16,8 @@ from live import messages
 from live.launch import BINARY, SHARE, Launch
 from oracle.cli import inspect
 from oracle.files import ROOT
+from oracle.gains import G1_GAINS
 from oracle.geometry import Array, yaw
-from oracle.rays import angle_between
 from oracle.walkers import walker
 
 from .simulation import Simulation, seconds
@@ -27,18 +27,8 @@ from .truth import Poses
 UPRIGHT = 0.35
 # Seconds between the true poses, and of a step of physics.
 POSE_PERIOD, STEP = 0.02, 0.001
-# Stiffness and damping, by the first of these that is in a joint's name: as unitree_rl_gym
-# deploys them, with more damping in the waist.
-G1_GAINS = {
-    "hip": (100, 2),
-    "knee": (150, 4),
-    "ankle": (40, 2),
-    "waist": (300, 15),
-    "shoulder_yaw": (50, 2),
-    "shoulder": (100, 2),
-    "elbow": (50, 2),
-    "wrist": (20, 1),
-}
+# Slow enough that a busy machine with two cores is seldom late with a command.
+REAL_TIME_FACTOR = 0.25
 
 
 def g1_rig_file(path: Path) -> Path:
@@ -66,7 +56,7 @@ class FreeRobot(Simulation):
             (SHARE / "launch/gazebo.launch.xml").read_text(),
             robot=file,
             folder=folder,
-            options=f"--free --bare {options}",
+            options=f"--free --bare --real-time-factor {REAL_TIME_FACTOR} {options}",
             parameters=folder / "mine.yaml",
             bridge="limber",
             gui="false",
@@ -77,11 +67,14 @@ class FreeRobot(Simulation):
         model = ElementTree.parse(folder / "robot.sdf")
         self.mass = sum(float(mass.text or 0) for mass in model.iter("mass"))
 
-    def stand_up(self) -> None:
-        gazebo, bridge, node = self.launch.processes
+    def start_simulator(self) -> None:
+        gazebo, bridge, _ = self.launch.processes
         self.spawn("gazebo", *gazebo.prefix, *gazebo.command)
-        self.spawn("bridge", "env", "RUST_LOG=debug", BINARY, *bridge.command[1:])
-        self.ros.launch(*node.ros_arguments(self.folder))
+        self.spawn("bridge", "env", "LIMBER_LOG=debug", BINARY, *bridge.command[1:])
+
+    def start_node(self) -> None:
+        """Returns once the robot has stood by itself for a second."""
+        self.ros.launch(*self.launch.processes[-1].ros_arguments(self.folder))
         self.wait("Gazebo's first step", lambda: self.poses)
         self.wait("the node", lambda: self.ros.statuses)
         self.stand_for(1)
@@ -155,26 +148,6 @@ class FreeRobot(Simulation):
             return self.time > stepped + 1
 
         self.drive(0, lambda: 0, has_stood, 12)
-
-    def aim(self, bearing: float, elevation: float) -> Array:
-        """Gives the target."""
-        target = 3 * np.array([np.cos(bearing), np.sin(bearing), np.tan(elevation) + 0.37])
-        self.ros.send("aim_target", messages.pose(target))
-        return target
-
-    def aim_error(self, target: Array) -> float:
-        ray = self.anatomy["aim"]
-        link = self._poses(None).link_to_world(ray["link"])[0]
-        origin = (link @ [*ray["origin"], 1])[:3]
-        return float(angle_between(link[:3, :3] @ ray["direction"], target - origin))
-
-    @property
-    def chest(self) -> Array:
-        """Which way is up for it."""
-        return self._poses(None).link_to_world(self.anatomy["chest"])[0, :3, 2]
-
-    def chest_turn(self, since: Array) -> float:
-        return float(angle_between(self.chest, since))
 
     def push(self, speed: float, bearing: float) -> None:
         """An impulse of `speed` times its mass on the pelvis, towards `bearing`, in one step."""
