@@ -46,7 +46,7 @@ def test_a_written_rig_keeps_given_gains_and_offers_the_proposed_ones(tmp_path):
     text, motors = written.read_text(), motors_of(rig)
     assert yaml.safe_load(text)["motors"] == KNEE and motors_of(written) == motors
 
-    written.write_text(re.sub(r"^# (?=.*stiffness:)", "", text, flags=re.MULTILINE))
+    written.write_text(re.sub(r"(?<=^  )# (?=.*stiffness:)", "", text, flags=re.MULTILINE))
     for name, motor in motors_of(written).items():
         assert motor == pytest.approx(motors[name] | {"proposed": False}, rel=1e-3)
 

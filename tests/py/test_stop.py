@@ -143,11 +143,14 @@ def test_a_target_that_comes_with_the_release_is_eased_to_as_slowly(tmp_path):
     assert max(run.status[-1].look.error, run.status[-1].aim.error) < 0.002
 
 
-@pytest.mark.parametrize("stop", [1.15, 1.6])
-def test_a_balanced_robot_that_is_only_shifting_its_weight_lifts_no_foot(stop, tmp_path):
+@pytest.mark.parametrize("share", [0.2, 0.75])
+def test_a_balanced_robot_that_is_only_shifting_its_weight_lifts_no_foot(share, tmp_path):
     (tmp_path / "rig.yaml").write_text("{urdf: builtin, gait: {balance: true}}")
-    events = [{"at": 1, "goal": [3, 0, 0, 0]}, {"at": stop, **STOP}]
-    run = perform(events, tmp_path, robot=tmp_path / "rig.yaml", rate=100, duration=6)
+    goal, options = {"at": 1, "goal": [3, 0, 0, 0]}, {"robot": tmp_path / "rig.yaml", "rate": 100}
+    walk = perform([goal], tmp_path, duration=3, **options)
+    lift_off = walk.status_time[[all(status.contacts) for status in walk.status].index(False)]
+    stop = {"at": float(1 + share * (lift_off - 1)), **STOP}
+    run = perform([goal, stop], tmp_path, duration=6, **options)
     soles = walker("builtin").robot.link_to_odom(run, ["left_sole", "right_sole"])
     assert np.ptp(soles, axis=0).max() < 0.001 and run.status[-1].steps == 0
     assert np.abs(run.root[-1] - run.root[0]).max() < 0.005

@@ -16,7 +16,7 @@ use std::time::Duration;
 const MOTION_PERIOD: i64 = 5_000_000;
 const TICKS_PER_TURN: u64 = 20;
 /// A minute of motion.
-const MOST_TURNS: usize = 600;
+const MOST_TICKS: u64 = 12_000;
 const RISER: f64 = 0.12;
 const LANDING: f64 = 1.6;
 
@@ -46,6 +46,7 @@ struct Run {
     allowed: Arc<AtomicU64>,
     heap_calls: Arc<AtomicU64>,
     frame: Frame,
+    ticks_per_turn: u64,
 }
 
 impl Drop for Run {
@@ -60,7 +61,7 @@ impl Run {
         let (frame, allowed) = (controller.frame().clone(), Arc::<AtomicU64>::default());
         let (runtime, heap_calls) =
             start_watched(Paced { controller, ticks: 0, allowed: allowed.clone() });
-        Self { runtime, allowed, heap_calls, frame }
+        Self { runtime, allowed, heap_calls, frame, ticks_per_turn: TICKS_PER_TURN }
     }
 
     fn send(&self, input: Input) {
@@ -77,9 +78,9 @@ impl Run {
 
     /// Runs until `done`, which may also send inputs. It must happen, and must not use the heap.
     fn until(&mut self, what: &str, mut done: impl FnMut(&Self) -> bool) {
-        for _ in 0..MOST_TURNS {
-            self.allowed.fetch_add(TICKS_PER_TURN, SeqCst);
-            for _ in 0..TICKS_PER_TURN {
+        for _ in 0..MOST_TICKS / self.ticks_per_turn {
+            self.allowed.fetch_add(self.ticks_per_turn, SeqCst);
+            for _ in 0..self.ticks_per_turn {
                 self.frame.copy_from(self.runtime.frames.receive().expect("the thread panicked"));
             }
             assert_eq!(self.heap_calls.load(SeqCst), 0, "the heap was used on the way to {what}");
@@ -288,6 +289,7 @@ fn no_change_to_a_playing_sequence_allocates_or_frees_on_the_control_thread() {
 fn balance_and_its_recovery_steps_neither_allocate_nor_free() {
     let rig = RigSource::open("builtin".as_ref()).unwrap().balanced().build().unwrap().rig;
     let mut run = Run::start(rig);
+    run.ticks_per_turn = 1;
     // Of a robot whose joints are at their commands, and whose body pitches.
     let sense = |run: &Run, pitch: f64, rate: f64| {
         let measured = |values: &[f64]| values.iter().copied().map(Some).collect();
@@ -301,19 +303,23 @@ fn balance_and_its_recovery_steps_neither_allocate_nor_free() {
         };
         run.send(Input::Measured(measurement.into()));
     };
-    run.until("a recovery step", |run| {
-        sense(run, 0.15, 1.0);
-        run.status().gait.footstep.is_some()
+    let steps = |run: &Run| run.status().gait.footstep.map_or(0, |footstep| footstep.number);
+    run.until("a walk", |run| {
+        sense(run, 0.0, 0.0);
+        run.send(Input::Velocity([0.2, 0.0, 0.0].into()));
+        steps(run) > 4
     });
+    assert!(run.frame.measured_base_to_odom.is_some());
     run.until("both feet", |run| {
         sense(run, 0.0, 0.0);
         run.status().gait.mode == GaitMode::Standing
     });
-    run.send(Input::Goal(GroundPose { point: Vec3::x() * 30.0, yaw: 0.0 }));
-    run.until("a walk", |run| {
-        sense(run, 0.0, 0.0);
-        run.status().gait.ground.x > 1.0
+    let walked = steps(&run);
+    run.until("a recovery step", |run| {
+        sense(run, 0.15, 1.0);
+        steps(run) > walked
     });
+    run.send(Input::Goal(GroundPose { point: Vec3::x() * 30.0, yaw: 0.0 }));
     run.until("the fall", |run| {
         sense(run, 1.0, 0.0);
         run.status().gait.stopped_by == Some(StopReason::Fallen)
