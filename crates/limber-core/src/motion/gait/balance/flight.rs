@@ -1,6 +1,7 @@
 //! A foot in the air: over what lies in its way, to a place and a time that may change, until it is felt
 //! to touch down.
 
+use super::estimator::gain;
 use super::sole::Sole;
 use crate::math::{Vec2, Vec3, ease, lerp};
 use crate::motion::gait::foothold::Foothold;
@@ -11,7 +12,7 @@ use crate::motion::gait::swing::profile;
 const LIFTING: f64 = 9.0;
 const TRAVELLING: f64 = 16.0;
 const HURRIED_LIFTING: f64 = 30.0;
-const HURRIED_TRAVELLING: f64 = 35.0;
+const HURRIED_TRAVELLING: f64 = 48.0;
 /// The peak acceleration of a quintic that goes one metre in one second.
 const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
@@ -26,8 +27,15 @@ const PROBING_SPEED: f64 = 0.5;
 /// Seconds at scale 1: the longest that it looks, and the least time for any change of course.
 const LONGEST_PROBE: f64 = 0.2;
 const LEAST_TIME: f64 = 0.05;
+const SHORTEST: f64 = 0.18;
+const SKIMMING: f64 = 1.5;
+const CARRIED: f64 = 0.4;
 /// Metres at scale 1 by which a foot that has touched down falls short of half its commanded descent.
 const STALL: f64 = 0.0012;
+/// It must fall shorter by this share of its height above the ground that it expects.
+const DOUBT: f64 = 0.15;
+/// Seconds at scale 1 by which a foot may follow its command.
+const LAG: f64 = 0.02;
 /// It is only believed while that descent is faster than this, in m/s at scale 1.
 const DESCENDING: f64 = 0.12;
 
@@ -49,6 +57,8 @@ pub struct Flight {
     /// It has something to clear, and may hardly be hurried.
     is_steep: bool,
     scale: f64,
+    /// The rate of rise that should by now be measured, and how far the foot has fallen short of it.
+    expected: f64,
     stall: f64,
 }
 
@@ -104,6 +114,7 @@ impl Flight {
             apex,
             is_steep,
             scale,
+            expected: 0.0,
             stall: 0.0,
         }
     }
@@ -138,7 +149,7 @@ impl Flight {
         let falling =
             (PEAK * above.max(0.0) / HURRIED_LIFTING).sqrt() + rate.max(0.0) / HURRIED_LIFTING;
         falling
-            .max(0.18 * self.scale.sqrt() - self.elapsed)
+            .max(SHORTEST * self.scale.sqrt() - self.elapsed)
             .max(LEAST_TIME * self.scale.sqrt())
             .min(self.time_left)
     }
@@ -148,7 +159,7 @@ impl Flight {
         let [[x, vx, _], [y, vy, _]] = sole.place.map(|axis| axis.state(now));
         let travel =
             time * ((self.travel[1] - self.progress) / (1.0 - self.progress)).clamp(0.0, 1.0);
-        let middle = Vec2::new(x, y) + Vec2::new(vx, vy) * 0.4 * travel;
+        let middle = Vec2::new(x, y) + Vec2::new(vx, vy) * CARRIED * travel;
         let planned = (self.landing.point.xy() - middle).norm() * f64::from(time >= self.time_left);
         (middle, (HURRIED_TRAVELLING * travel * travel / PEAK).max(planned))
     }
@@ -180,20 +191,24 @@ impl Flight {
             // A hurried foot does not rise so far.
             let hurry = ((self.elapsed + self.time_left) / self.duration).min(1.0);
             let apex =
-                if self.is_steep { self.apex } else { ground + (self.apex - ground) * hurry };
+                if self.is_steep { self.apex } else { ground + (self.apex - ground) * hurry.powf(SKIMMING) };
             height.go(now, now + until(self.risen), apex, 0.0);
         }
         self.progress += (1.0 - self.progress) * (period / self.time_left.max(period));
         (self.elapsed, self.time_left) = (self.elapsed + period, self.time_left - period);
     }
 
-    /// Whether it is down, given the rates at which it is commanded to rise, and measured to if it is.
-    pub fn touches(&mut self, commanded: f64, measured: Option<f64>, period: f64) -> bool {
+    /// Whether it is down, given the rate at which it is commanded to rise, and its height and rate if
+    /// those are measured.
+    pub fn touches(&mut self, commanded: f64, measured: Option<[f64; 2]>, period: f64) -> bool {
         let beat = self.scale.sqrt();
-        let Some(measured) = measured else { return self.time_left <= 0.0 };
-        let is_descending = self.progress > self.descends && commanded < -DESCENDING * beat;
-        self.stall = (self.stall + (measured - 0.5 * commanded) * period).max(0.0)
-            * f64::from(is_descending);
-        self.stall > STALL * self.scale || self.time_left < -LONGEST_PROBE * beat
+        let Some([height, rate]) = measured else { return self.time_left <= 0.0 };
+        self.expected += (commanded - self.expected) * gain(period, LAG * beat);
+        let expected = self.expected.max(commanded);
+        let is_descending = self.progress > self.descends && expected < -DESCENDING * beat;
+        self.stall =
+            (self.stall + (rate - 0.5 * expected) * period).max(0.0) * f64::from(is_descending);
+        let doubt = DOUBT * (height - self.landing.point.z).max(0.0);
+        self.stall > STALL * self.scale + doubt || self.time_left < -LONGEST_PROBE * beat
     }
 }
