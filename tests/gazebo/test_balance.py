@@ -41,7 +41,9 @@ def test_the_g1_walks_turns_and_climbs_and_its_recording_replays_exactly(tmp_pat
         world.halt()
 
         status = world.ros.status
-        drift = np.linalg.norm(world.soles()[:, 0, :2, 3].mean(0) - (status.ground.x, status.ground.y))
+        drift = np.linalg.norm(
+            world.soles()[:, 0, :2, 3].mean(0) - (status.ground.x, status.ground.y)
+        )
         print(f"{speed:.2f} m/s; leans {world.lean(start):.3f} rad; odom is {drift:.3f} m off")
         print(f"ends at {world.time:.1f} s; commands are late by {world.lateness().max(0)} ms")
         assert_at_rest_on_both_soles(world, STEPS * RISE)

@@ -23,7 +23,10 @@ CONTROLLERS = {
         "update_rate": 100,
     },
     "neck": {"type": TRAJECTORY, "joints": ["neck_yaw"], "command_interfaces": ["position"]},
-    "right": {"type": "position_controllers/JointGroupPositionController", "joints": ["right_knee"]},
+    "right": {
+        "type": "position_controllers/JointGroupPositionController",
+        "joints": ["right_knee"],
+    },
 }
 
 

@@ -248,4 +248,22 @@ impl Rig {
             }
         }
     }
+
+    /// Gives the actuators the least efforts that do the work of the joints'. One that is itself a
+    /// joint keeps that joint's.
+    pub fn load_actuators(&self, positions: &[f64], efforts: &mut [f64]) {
+        for mechanism in &self.mechanisms {
+            let rows = mechanism.rows(positions);
+            let actuators = rows.iter().filter_map(|row| match row.bound {
+                Bound::Actuator(actuator) => Some((actuator, row.gradient)),
+                _ => None,
+            });
+            let normal = (actuators.clone())
+                .fold(mechanism.padding(), |sum, (_, slopes)| sum + slopes * slopes.transpose());
+            let per_slope = normal.cholesky().map(|it| it.solve(&mechanism.coordinates(efforts)));
+            for (actuator, slopes) in actuators.filter(|(id, _)| !mechanism.joints.contains(id)) {
+                efforts[actuator] = per_slope.map_or(0.0, |it| it.dot(&slopes));
+            }
+        }
+    }
 }

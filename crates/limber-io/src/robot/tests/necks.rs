@@ -255,3 +255,27 @@ fn a_written_rig_file_keeps_its_actuators() {
         assert!(poses[0].iter().zip(&poses[1]).all(|(a, b)| (a - b).abs() < 1e-12), "{poses:?}");
     }
 }
+
+#[test]
+fn the_actuators_efforts_do_the_same_work_as_the_joints() {
+    for text in [DIFFERENTIAL, RODS, PLATFORM] {
+        let rig = from_rig_file(text).unwrap();
+        let mechanism = &rig.mechanisms[0];
+        let mut reachable = poses(&rig, 0.2).filter(|pose| is_reachable(mechanism, pose));
+        let [mut pose, mut efforts] = [(); 2].map(|()| reachable.next().unwrap());
+        rig.load_actuators(&pose, &mut efforts);
+        mechanism.drive(&mut pose);
+        for &joint in &mechanism.joints {
+            let mut moved = pose.clone();
+            moved[joint] += 1e-7;
+            mechanism.drive(&mut moved);
+            let actuators = mechanism.actuators.iter().map(|actuator| actuator.joint);
+            let work: f64 = actuators.map(|id| efforts[id] * (moved[id] - pose[id])).sum();
+            assert!(
+                (work / 1e-7 / efforts[joint] - 1.0).abs() < 1e-3,
+                "{}",
+                rig.joints[joint].name
+            );
+        }
+    }
+}
