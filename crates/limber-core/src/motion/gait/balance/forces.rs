@@ -11,7 +11,7 @@ use crate::ik::leg_bounds::stack;
 use crate::ik::leg_chain::MAX_LEG_JOINTS;
 use crate::ik::legs::LegsIk;
 use crate::ik::qp::{Qp, Row};
-use crate::math::{Iso, Vec2, Vec3};
+use crate::math::{Iso, Vec2, Vec3, transform_point};
 use crate::motion::gait::geometry::LegGeometry;
 use crate::rig::{GRAVITY, JointId, Rig};
 use nalgebra::{Matrix6, SMatrix, SVector};
@@ -25,6 +25,7 @@ const USED_LENGTH: f64 = 0.9;
 const USED_WIDTH: f64 = 0.85;
 /// The share of a motor's effort that is planned with, and of the weight that a foot always bears.
 const USED_EFFORT: f64 = 0.95;
+const USED_ANKLE: f64 = 0.95;
 const LEAST_LOAD: f64 = 0.03;
 /// How far each thing may be from what is wanted, for the same cost. In m/s² and rad/s²:
 const VERTICAL_SLACK: f64 = 0.15;
@@ -61,6 +62,8 @@ pub struct Demand {
     /// The base's acceleration; its horizontal part is left to `cop`.
     pub base: Spatial,
     pub feet: [FootDemand; 2],
+    /// The planes that they press on, in `odom`. A sole whose heel has risen is not in its plane.
+    pub planes: [Iso; 2],
     /// The centre of pressure, from the centre of mass.
     pub cop: Vec2,
     /// The [pendulum](super::pendulum)'s height, and what else is found to accelerate it.
@@ -129,6 +132,24 @@ impl Forces {
         }
     }
 
+    /// The stretch of a sole, along it from its centre, on which the ankle's motors can bear the whole weight.
+    pub fn bearable(&self, geometry: &LegGeometry, state: &Estimator) -> [f64; 2] {
+        let (model, half) = (&state.model, geometry.sole_half_size.x);
+        let sole = state.base_to_odom.translation.inverse() * state.soles[0].0;
+        let (mut heel, mut toe) = (-half, half);
+        for axis in self.axes.iter().filter(|axis| axis.carries[0]) {
+            let body = &model.states[axis.body];
+            let lever = |along: f64| at_point(&body.axis, &transform_point(&sole, &(Vec3::x() * along))).z;
+            let (gradient, above) = (lever(1.0) - lever(0.0), (body.pose.translation.z - sole.translation.z));
+            if gradient.abs() > 0.7 && above < 0.3 * geometry.height {
+                let most = USED_ANKLE * self.limits[axis.joint] / (model.mass * GRAVITY * gradient.abs());
+                let under = (-lever(0.0) / gradient).clamp(-half, half);
+                (heel, toe) = (heel.max(under - most), toe.min(under + most));
+            }
+        }
+        [heel, toe.max(heel + 0.1 * half)]
+    }
+
     /// Set the upper body's [`Self::accelerations`] first.
     pub fn solve(
         &mut self,
@@ -137,7 +158,8 @@ impl Forces {
         demand: &Demand,
         efforts: &mut [f64],
     ) -> Grant {
-        let soles = state.soles.map(|(pose, _)| state.base_to_odom.translation.inverse() * pose);
+        let from_base = |pose: Iso| state.base_to_odom.translation.inverse() * pose;
+        let (soles, planes) = (state.soles.map(|it| from_base(it.0)), demand.planes.map(from_base));
         let Estimator { model, velocities, .. } = state;
         let (weight, gravity) =
             (model.mass * GRAVITY, stack((-demand.drift).push(GRAVITY), Vec3::zeros()));
@@ -148,7 +170,7 @@ impl Forces {
             let mut wrench = Linear::<6>::zeros();
             wrench
                 .fixed_columns_mut::<6>(6 + 6 * side)
-                .copy_from(&(to_origin(&soles[side]) * weight));
+                .copy_from(&(to_origin(&planes[side]) * weight));
             wrench
         });
         let (mut unbalanced, mut torques) =
@@ -286,7 +308,7 @@ impl Forces {
             let (first, qp, half) = (6 + 6 * side, &mut self.qp, geometry.sole_half_size);
             let ankle = ANKLE_SLACK * geometry.scale;
             let slacks = [0.3, 0.3, LOAD_SLACK, 0.5 * ankle, 2.0 * ankle, TWIST_SLACK * geometry.scale];
-            let up = soles[side].inverse_transform_vector(&Vec3::z());
+            let up = demand.planes[side].inverse_transform_vector(&Vec3::z());
             for (axis, slack) in slacks.into_iter().enumerate() {
                 qp.centre[first + axis] = if axis < 3 { up[axis] * share } else { 0.0 };
                 qp.weights[first + axis] = slack * slack * (0.1 + share);
@@ -294,7 +316,7 @@ impl Forces {
             (qp.lower[first + 2], qp.upper[first + 2]) = (LEAST_LOAD.min(most), most);
             let (length, width) = (USED_LENGTH * half.x, USED_WIDTH * half.y);
             // Such a foot stands on whichever edge is the lower.
-            let edge = -half.y * (up.y / 0.02).tanh();
+            let edge = -half.y * ((soles[side].rotation * Vec3::y()).z / 0.02).tanh();
             let across = if geometry.ankle_roll.is_some() { [-width, width] } else { [edge; 2] };
             let ranges = [
                 (0, [-FRICTION, FRICTION]),
