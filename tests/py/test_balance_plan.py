@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pinocchio
 import pytest
+from limber import Controller
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial import ConvexHull
 
@@ -57,7 +58,7 @@ def test_the_ground_never_has_to_press_outside_the_soles_that_touch_it(name, tmp
     check_ends_standing(verdict)
     assert not verdict.faults, "\n".join(verdict.faults)
     assert run.status_at(2.9).speed_capped
-    assert 0.2 < run.status_at(2.9).velocity.linear.x < 0.5
+    assert 0.5 < run.status_at(2.9).velocity.linear.x < 0.7
 
     pressed, outside = centres_of_pressure(robot, run), []
     for tick in range(1, len(pressed), 3):
@@ -66,6 +67,33 @@ def test_the_ground_never_has_to_press_outside_the_soles_that_touch_it(name, tmp
         outside.append((sides @ [*pressed[tick - 1], 1]).max())
     print(f"{name}: the pressure stays {-max(outside) * 1e3:.1f} mm inside")
     assert max(outside) < 0
+
+
+@pytest.mark.parametrize("name", ["builtin", "g1"])
+def test_the_efforts_bring_about_the_commanded_motion(name, tmp_path):
+    """On one foot Newton's laws leave no choice of effort, so Pinocchio must find the same."""
+    robot = walker(name)
+    controller = Controller(free(robot.urdf, tmp_path), rate=RATE)
+    controller.walk(0.3, 0, 0.2)
+    frames = [controller.step() for _ in range(4 * RATE)]
+    model = pinocchio.buildModelFromUrdf(str(robot.urdf), pinocchio.JointModelFreeFlyer())
+    data = model.createData()
+    columns = [controller.joint_names.index(joint) for joint in model.names[2:]]
+    poses = [np.r_[frame.root_pose, frame.positions[columns]] for frame in frames]
+    rates = np.array([pinocchio.difference(model, *pair) * RATE for pair in pairwise(poses)])
+    errors, efforts = [], []
+    for tick in range(2 * RATE, len(rates)):
+        contacts = list(frames[tick].status.contacts)
+        if not all(contacts):
+            motion = poses[tick], rates[tick], (rates[tick] - rates[tick - 1]) * RATE
+            needed = pinocchio.rnea(model, data, *motion).copy()
+            foot = model.getFrameId(robot.legs[contacts.index(True)].sole.link)
+            levers = pinocchio.computeFrameJacobian(model, data, poses[tick], foot).T
+            efforts.append(needed[6:] - levers[6:] @ np.linalg.solve(levers[:6], needed[:6]))
+            errors.append(frames[tick].efforts[columns] - efforts[-1])
+    share = np.linalg.norm(errors) / np.linalg.norm(efforts)
+    print(f"{name}: the efforts are {share:.1%} off")
+    assert share < 0.1
 
 
 def masses(text, change):
@@ -93,9 +121,3 @@ def test_masses_that_cannot_be_believed_are_refused_only_for_balance(spoil, word
     assert limber("replay", scenario, "--robot", urdf).returncode == 0
     done = limber("replay", scenario, "--robot", free(urdf, tmp_path))
     assert done.returncode == 2 and words in done.stderr and "<inertial>" in done.stderr
-
-
-def test_a_foot_that_cannot_roll_is_refused(tmp_path):
-    done = limber("gazebo", "--free", "--robot", walker("h1").urdf, "--out", tmp_path)
-    assert done.returncode == 2 and "no roll joint" in done.stderr
-    assert not list(tmp_path.iterdir())

@@ -247,7 +247,7 @@ impl Controller {
         self.stop.upper_body.apply(&mut self.cx.pose.positions);
         self.approach.ease_upper_body(&self.rig, self.walker.as_ref(), &mut self.cx.pose);
         self.limit();
-        self.walker.iter_mut().for_each(|walker| walker.exert(&mut self.frame));
+        self.walker.iter_mut().for_each(|walker| walker.exert(&self.rig, &mut self.frame));
         self.cx.jumps = Default::default();
         self.report(stamp, &targets)
     }

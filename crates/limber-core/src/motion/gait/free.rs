@@ -20,7 +20,7 @@ const ENVELOPE: Envelope = Envelope { forward: 0.62, backward: 0.3, sideways: 0.
 const CAREFUL: f64 = 0.22;
 const LONGEST_STEP: f64 = 0.45;
 const HIGHEST_STEP: f64 = 0.22;
-const FOOT_LIFT: f64 = 0.06;
+const FOOT_LIFT: f64 = 0.0691;
 /// In radians.
 const STEEPEST: f64 = 0.26;
 /// A robot that is measured with its soles and its pelvis no further from level than this, in radians,
@@ -100,8 +100,10 @@ impl Walker {
     }
 
     /// At the end of a tick, with its final command.
-    pub fn exert(&mut self, frame: &mut Frame) {
-        self.balancer.iter_mut().for_each(|it| it.exert(&self.geometry, &self.legs, frame));
+    pub fn exert(&mut self, rig: &Rig, frame: &mut Frame) {
+        let Some(balancer) = &mut self.balancer else { return };
+        balancer.exert(&self.geometry, &self.legs, frame);
+        rig.load_actuators(&frame.positions, &mut frame.efforts);
     }
 
     /// A robot that balances, and is measured standing, balances on from there; and this returns its base.

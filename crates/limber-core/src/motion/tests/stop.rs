@@ -1,8 +1,8 @@
 //! Stops where only the node can bring them about: in a start, across a restart, and by the IMU.
 
 use super::*;
-use crate::math::Vec2;
-use crate::motion::gait::{ComError, GaitMode, StopReason, Velocity};
+use crate::math::{Quat, Vec2};
+use crate::motion::gait::{GaitMode, StopReason, Velocity};
 use crate::motion::sequence::Director;
 
 fn goal(x: f64) -> Input {
@@ -25,7 +25,15 @@ impl Run {
 
     /// With a healthy IMU.
     fn sense(&mut self, seconds: f64) {
-        (0..self.ticks(seconds)).for_each(|_| self.send(Input::ComError(ComError::default())));
+        (0..self.ticks(seconds)).for_each(|_| self.sense_tipped(0.0));
+    }
+
+    /// One tick, with the joints at their commands and the whole body tipped forwards by that angle.
+    fn sense_tipped(&mut self, angle: f64) {
+        let (link, frame) = (self.rig.root, self.frame());
+        let commanded = frame.base_to_odom * self.rig.link_to_base(link, &frame.positions);
+        let orientation = Quat::from_scaled_axis(Vec3::y() * angle) * commanded.rotation;
+        self.send(Input::Measured(Arc::new(Measurement { link, orientation, ..Default::default() })));
     }
 
     /// The built-in humanoid's first tick from a measured pose with its neck and a knee astray.
@@ -129,10 +137,11 @@ fn a_balanced_robot_still_catches_a_fall_during_an_emergency_stop() {
     let mut run = Run::with_period(Rig::builtin_with("gait: {balance: true}"), 0.004);
     run.command(Command::EmergencyStop);
     run.sense(1.0);
-    let pushed = ComError { velocity: Vec2::x() * 0.6, ..ComError::default() };
-    (0..25).for_each(|_| run.send(Input::ComError(pushed)));
-    run.sense(3.0);
-    assert!(run.steps() > 0 && run.frame().status.gait.contacts == [true; 2]);
+    (0..40).for_each(|tick| run.sense_tipped(0.003 * f64::from(tick)));
+    assert_eq!(run.steps(), 1);
+    (0..200).rev().for_each(|tick| run.sense_tipped(0.0006 * f64::from(tick)));
+    run.sense(4.0);
+    assert!(run.frame().status.gait.contacts == [true; 2] && run.stopped_by() != Some(StopReason::Fallen));
 }
 
 #[test]
@@ -169,4 +178,16 @@ fn a_robot_that_is_measured_inside_itself_moves_out_unless_it_is_stopped() {
             greatest(run.frame().positions.iter().zip(standing).map(|(a, b)| (a - b).abs())) < 1e-6
         );
     }
+}
+
+#[test]
+fn a_fallen_robot_lets_go_until_it_has_been_stood_up() {
+    let mut run = Run::with_period(Rig::builtin_with("gait: {balance: true}"), 0.004);
+    let effort = |run: &Run| greatest(run.frame().efforts.iter().map(|effort| effort.abs()));
+    run.sense(1.0);
+    assert!(effort(&run) > 10.0);
+    (0..1000).for_each(|tick| run.sense_tipped((0.01 * f64::from(tick)).min(1.5)));
+    assert!(run.stopped_by() == Some(StopReason::Fallen) && effort(&run) < 1e-3);
+    run.sense(4.0);
+    assert!(run.stopped_by().is_none() && effort(&run) > 10.0);
 }

@@ -14,30 +14,30 @@ use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::rest;
 
 /// The shares of the stance sole that are counted on, and of both soles after the landing.
-const RELIED_ON: f64 = 0.5;
+const RELIED_ON: f64 = 0.414;
 const SAFE: f64 = 0.4;
-const LEFT_OVER: f64 = 0.25;
-const BEYOND_COST: f64 = 5.0;
-const SEQUEL_COST: f64 = 1.0;
-const SEQUEL_TIME: f64 = 0.3;
+const LEFT_OVER: f64 = 0.275;
+const BEYOND_COST: f64 = 4.74;
+const SEQUEL_COST: f64 = 1.14;
+const SEQUEL_TIME: f64 = 0.299;
 const SEQUEL_RANGE: f64 = 0.42;
 const FADE: f64 = 0.04;
 const MARGIN: f64 = 0.02;
-const EFFORT_COST: f64 = 0.03;
+const EFFORT_COST: f64 = 0.0334;
 /// The costs, against moving the foothold, of a capture point that is off its place, and off the soles.
-const MISS_COST: f64 = 1.0;
+const MISS_COST: f64 = 0.744;
 const FALL_COST: f64 = 10.0;
 /// In m/s at scale 1: the distances that a second of haste or delay is worth, and one of changing its mind.
-const HASTE_COST: f64 = 0.3;
+const HASTE_COST: f64 = 0.217;
 const DITHER_COST: f64 = 0.1;
 /// The most that a swing is drawn out.
 const LONGEST: f64 = 1.25;
 const TIMES: u32 = 10;
 /// In leg lengths: how far a foot may land ahead of the other or behind it, and beside it.
-const REACH: f64 = 0.8;
-const SIDE_REACH: f64 = 0.8;
+const REACH: f64 = 0.748;
+const SIDE_REACH: f64 = 0.794;
 /// Metres at scale 1 that are left between the soles.
-const GAP: f64 = 0.04;
+const GAP: f64 = 0.0423;
 
 /// Metres at scale 1 from a foothold, at which the ground is tried on each of its four sides.
 const PROBES: [f64; 7] = [0.015, 0.035, 0.07, 0.12, 0.19, 0.28, 0.42];

@@ -1,5 +1,5 @@
-//! A foot in the air: over what lies in its way, to a place and a time that may change, until it is felt
-//! to touch down.
+//! A foot in the air: over what lies in its way, to a place and a time that may change, until it is due
+//! or is felt to touch down. One that is due and finds no ground is pressed down by the load that it is given.
 
 use super::estimator::gain;
 use super::sole::Sole;
@@ -9,32 +9,29 @@ use crate::motion::gait::ground::Ground;
 use crate::motion::gait::swing::profile;
 
 /// In m/s²: the peak accelerations of an unhurried swing, up or down and along. A hurried one may take these.
-const LIFTING: f64 = 9.0;
-const TRAVELLING: f64 = 16.0;
-const HURRIED_LIFTING: f64 = 30.0;
-const HURRIED_TRAVELLING: f64 = 48.0;
+const LIFTING: f64 = 10.8;
+const TRAVELLING: f64 = 13.0;
+const HURRIED_LIFTING: f64 = 34.2;
+const HURRIED_TRAVELLING: f64 = 46.1;
 /// The peak acceleration of a quintic that goes one metre in one second.
 const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
-const CLEARANCE: f64 = 0.035;
+const CLEARANCE: f64 = 0.0326;
 const NOISE: f64 = 0.015;
 const TRIM: f64 = 0.04;
 /// The shares of a swing that a foot only rises for, and only descends for.
 const LEAST_WAIT: f64 = 0.03;
 const LEAST_TAIL: f64 = 0.08;
-/// In m/s at scale 1: the speed at which a foot meets the ground, and that which it gathers if it finds none.
-const LANDING_SPEED: f64 = 0.04;
-const PROBING_SPEED: f64 = 0.5;
-/// Seconds at scale 1: the longest that it looks, and the least time for any change of course.
-const LONGEST_PROBE: f64 = 0.01;
+/// In m/s at scale 1: the speed at which a foot meets the ground. Any faster, stiff legs would bounce.
+const LANDING_SPEED: f64 = 0.055;
+/// Seconds at scale 1: the least time for any change of course.
 const LEAST_TIME: f64 = 0.05;
-const SHORTEST: f64 = 0.18;
-const SKIMMING: f64 = 1.5;
+const SHORTEST: f64 = 0.183;
 const CARRIED: f64 = 0.4;
 /// Metres at scale 1 by which a foot that has touched down falls short of half its commanded descent.
-const STALL: f64 = 0.0012;
+const STALL: f64 = 0.00212;
 /// It must fall shorter by this share of its height above the ground that it expects.
-const DOUBT: f64 = 0.15;
+const DOUBT: f64 = 0.236;
 /// Seconds at scale 1 by which a foot may follow its command.
 const LAG: f64 = 0.02;
 /// It is only believed while that descent is faster than this, in m/s at scale 1.
@@ -43,7 +40,7 @@ const DESCENDING: f64 = 0.12;
 #[derive(Debug, Clone, Copy)]
 pub struct Flight {
     pub landing: Foothold,
-    /// Seconds since it lifted, and until it is to land, which is negative once it is late.
+    /// Seconds since it lifted, and until it is to land.
     pub elapsed: f64,
     pub time_left: f64,
     /// What it would take in all, if nothing hurried it.
@@ -174,7 +171,7 @@ impl Flight {
         (middle, (HURRIED_TRAVELLING * travel * travel / PEAK).max(planned))
     }
 
-    /// Sends the sole on its way for another tick. A foot that `feels` the ground comes down until it does.
+    /// Sends the sole on its way for another tick. A foot that `feels` the ground meets it moving.
     pub fn steer(&mut self, sole: &mut Sole, now: f64, feels: bool, period: f64) {
         let (beat, least) = (self.scale.sqrt(), LEAST_TIME * self.scale.sqrt());
         let until = |progress: f64| {
@@ -184,11 +181,7 @@ impl Flight {
             sole.send(now, until(self.travel[1]), &self.landing);
         }
         let (ground, height) = (self.landing.point.z, &mut sole.height);
-        if self.time_left <= 0.0 {
-            let [at, rate, _] = height.state(now);
-            let probing = -PROBING_SPEED * beat;
-            height.go(now, now + least, at + 0.5 * (rate + probing) * least, probing);
-        } else if self.progress >= self.descends {
+        if self.progress >= self.descends {
             if self.time_left > 0.5 * least {
                 height.go(
                     now,
@@ -201,7 +194,7 @@ impl Flight {
             // A hurried foot does not rise so far.
             let hurry = ((self.elapsed + self.time_left) / self.duration).min(1.0);
             let apex =
-                if self.is_steep { self.apex } else { ground + (self.apex - ground) * hurry.powf(SKIMMING) };
+                if self.is_steep { self.apex } else { ground + (self.apex - ground) * hurry };
             height.go(now, now + until(self.risen), apex, 0.0);
         }
         self.progress += (1.0 - self.progress) * (period / self.time_left.max(period));
@@ -219,6 +212,6 @@ impl Flight {
         self.stall =
             (self.stall + (rate - 0.5 * expected) * period).max(0.0) * f64::from(is_descending);
         let doubt = DOUBT * (height - self.landing.point.z).max(0.0);
-        self.stall > STALL * self.scale + doubt || self.time_left < -LONGEST_PROBE * beat
+        self.stall > STALL * self.scale + doubt || self.time_left <= 0.0
     }
 }

@@ -44,22 +44,22 @@ use std::sync::Arc;
 use steps::{Phase, Scene};
 
 /// How far the centre of pressure moves for each metre that the capture point strays. Above 1, it is drawn back.
-const FEEDBACK: f64 = 1.9;
+const FEEDBACK: f64 = 1.66;
 /// In 1/s² and 1/s at scale 1: the stiffness and the damping that the efforts add to the motors' own, for
 /// the pelvis's height, for its attitude, and for a foot in the air.
-const HEIGHT_STIFFNESS: f64 = 50.0;
+const HEIGHT_STIFFNESS: f64 = 63.3;
 const HEIGHT_DAMPING: f64 = 12.0;
-const TILT_STIFFNESS: f64 = 80.0;
-const TILT_DAMPING: f64 = 14.0;
-const SWING_STIFFNESS: f64 = 300.0;
-const SWING_DAMPING: f64 = 25.0;
+const TILT_STIFFNESS: f64 = 195.0;
+const TILT_DAMPING: f64 = 16.8;
+const SWING_STIFFNESS: f64 = 234.0;
+const SWING_DAMPING: f64 = 25.9;
 /// Seconds at scale 1: in which a planted foot's command goes to where it is measured, the same for its
 /// height, and in which a foot that has landed takes the whole weight.
-const SETTLING: f64 = 0.5;
-const STOPPING: f64 = 0.3;
-const LOADING: f64 = 0.04;
-const JERK: f64 = 2000.0;
-const SINKING: f64 = 0.04;
+const SETTLING: f64 = 0.311;
+const STOPPING: f64 = 0.129;
+const LOADING: f64 = 0.0487;
+const JERK: f64 = 2290.0;
+const SINKING: f64 = 0.0419;
 /// The share of the soles beyond which a capture point makes it throw its trunk.
 const THROWING: f64 = 0.9;
 /// Radians by which a heel has risen when only the toe bears.

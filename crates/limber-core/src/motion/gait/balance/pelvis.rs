@@ -12,24 +12,24 @@ use crate::motion::gait::geometry::{LegGeometry, outward};
 use crate::motion::gait::spline::QuinticSpline;
 
 /// In rad/s at scale 1: how fast it is drawn to the measured place, and how fast a tilt springs back.
-const DRAWING: f64 = 8.0;
-const SAG: f64 = 0.02;
-const PULLING: f64 = 1.0;
-const UPRIGHTING: f64 = 5.0;
+const DRAWING: f64 = 8.67;
+const SAG: f64 = 0.0222;
+const PULLING: f64 = 1.44;
+const UPRIGHTING: f64 = 6.64;
 /// Metres at scale 1. Bent knees leave the legs some length to sway with; a leg is never asked to be
 /// more than `STRETCH` longer than when it stands so.
 pub const CROUCH: f64 = 0.03;
-const STRETCH: f64 = 0.032;
+const STRETCH: f64 = 0.0308;
 /// Seconds at scale 1 in which it gets to a new height, at the least: up, and down.
-const RISING: f64 = 0.3;
-const DROPPING: f64 = 0.18;
+const RISING: f64 = 0.471;
+const DROPPING: f64 = 0.199;
 /// In rad/s² for each metre at scale 1 that the soles are too small: the hip strategy. It has a limit,
 /// and so has the tilt that it leads to.
-const HIP_GAIN: f64 = 150.0;
+const HIP_GAIN: f64 = 219.0;
 const MOST_HIP: f64 = 25.0;
-const MOST_TILT: f64 = 0.25;
-const MOST_YAW: f64 = 0.6;
-const YIELD: f64 = 0.5;
+const MOST_TILT: f64 = 0.233;
+const MOST_YAW: f64 = 0.704;
+const YIELD: f64 = 0.428;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pelvis {

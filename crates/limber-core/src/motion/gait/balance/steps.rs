@@ -20,20 +20,20 @@ use crate::motion::gait::trajectory::PelvisTrajectory;
 use crate::rig::{LEFT, RIGHT};
 
 /// Seconds at scale 1: on one foot, on both between two steps, and on both before the first and after the last.
-pub const SWING: f64 = 0.38;
-pub const OVERLAP: f64 = 0.11;
+pub const SWING: f64 = 0.372;
+pub const OVERLAP: f64 = 0.0853;
 const SHIFT: f64 = 0.6;
 /// A step that catches a fall; the least time on both feet before it; and the longest wait for the weight.
 const HURRIED: f64 = 0.32;
-const LEAST_OVERLAP: f64 = 0.03;
+const LEAST_OVERLAP: f64 = 0.0291;
 const LONGEST_WAIT: f64 = 0.6;
 /// Seconds for which a blow shakes the joints, and what is measured may point the wrong way.
-const SHOCK: f64 = 0.015;
+const SHOCK: f64 = 0.0105;
 /// Seconds between two looks for the next step.
 const LOOK_AGAIN: f64 = 0.15;
 /// Metres at scale 1: how far the capture point may lag when a foot lifts, and how far a foot may land from
 /// its place before the next ones follow it. Radians likewise.
-const MOST_LAG: f64 = 0.02;
+const MOST_LAG: f64 = 0.0289;
 const STRAY: f64 = 0.025;
 const STRAY_TURN: f64 = 0.08;
 /// Metres at scale 1: the most that one landing corrects the map's height by.
