@@ -3,6 +3,7 @@
 
 use super::balance::{Balancer, CROUCH, OVERLAP, SWING, Steps};
 use super::cadence::{Envelope, Timing};
+use super::foothold::Foothold;
 use super::ground::Ground;
 use super::steer::Intent;
 use super::{Drive, GaitMode, GaitStatus, Walker, goal_of};
@@ -17,12 +18,13 @@ use std::sync::Arc;
 
 /// What can be balanced, at scale 1.
 const ENVELOPE: Envelope = Envelope { forward: 0.62, backward: 0.3, sideways: 0.17, turn: 0.6 };
+const WIDEST: f64 = 0.135;
 const CAREFUL: f64 = 0.22;
 const LONGEST_STEP: f64 = 0.45;
 const HIGHEST_STEP: f64 = 0.22;
 const FOOT_LIFT: f64 = 0.0691;
 /// In radians.
-const STEEPEST: f64 = 0.26;
+const STEEPEST: f64 = 0.225;
 /// A robot that is measured with its soles and its pelvis no further from level than this, in radians,
 /// and no lower than that share of its height, is standing.
 const ASKEW: f64 = 0.3;
@@ -41,6 +43,7 @@ impl Walker {
         self.rate = scale.sqrt().recip();
         geometry.cadence = Some(Timing { period: SWING + OVERLAP, overlap: OVERLAP, run: 0.0 });
         geometry.height -= CROUCH * scale;
+        geometry.half_width = geometry.half_width.min(WIDEST * scale);
         geometry.careful_speed = CAREFUL * scale;
         geometry.reach.forward = geometry.reach.forward.min(LONGEST_STEP * scale);
         geometry.reach.backward = geometry.reach.backward.min(LONGEST_STEP * scale);
@@ -61,7 +64,9 @@ impl Walker {
             turn: envelope.turn.min(ENVELOPE.turn),
         };
 
-        let steps = Steps::standing(geometry, self.stepper.footholds().map(|foot| *foot));
+        let [left, right] = self.stepper.footholds();
+        let Foothold { point, yaw, .. } = left.lerp(right, 0.5);
+        let steps = Steps::standing(geometry, [0, 1].map(|side| Foothold::beside(geometry, side, point, yaw)));
         let between = steps.support().center();
         let mut goal = goal_of(geometry, &self.stepper, &PelvisOffset::default());
         goal.feet = steps.soles.map(|sole| sole.goal(geometry, 0.0, false));

@@ -96,6 +96,8 @@ pub struct Question<'a> {
     pub geometry: &'a LegGeometry,
     pub side: usize,
     pub stance: Foothold,
+    /// Where it is meant to press for the rest of the swing.
+    pub pressed: Vec2,
     /// Half the size of what a foot can press on.
     pub half_size: Vec2,
     pub planned: Foothold,
@@ -135,7 +137,7 @@ impl Question<'_> {
     fn landing_in(&self, time: f64, pendulum: &Pendulum) -> Answer {
         let Self { stance, planned, flight, half_size, .. } = *self;
         let (capture, growth) = (pendulum.capture_point(), (pendulum.omega * time).exp());
-        let alone = SupportRegion { feet: [stance; 2], half_size };
+        let alone = SupportRegion { feet: [moved(&stance, self.pressed); 2], half_size };
         let cop = alone.nearest((capture * growth - self.aim) / (growth - 1.0), RELIED_ON);
         let reached = cop + (capture - cop) * growth;
         // What is a little off is left to the next stance.

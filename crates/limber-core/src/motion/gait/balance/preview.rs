@@ -44,12 +44,14 @@ pub struct Preview {
     search: Option<(Search, Stride)>,
     /// Seconds until it looks again.
     pub pause: f64,
+    /// The body already leans for `next`, which so holds if the search finds nothing.
+    pub is_late: bool,
     offsets: &'static [Offset],
 }
 
 impl Preview {
     pub fn new() -> Self {
-        Self { next: None, search: None, pause: 0.0, offsets: search::offsets() }
+        Self { next: None, search: None, pause: 0.0, is_late: false, offsets: search::offsets() }
     }
 
     pub fn is_searching(&self) -> bool {
@@ -75,6 +77,7 @@ impl Preview {
     }
 
     fn start(&mut self, asked: Option<(Request, Stride)>) {
+        self.is_late = false;
         self.search = asked.map(|(request, stride)| (Search::new(request), stride));
         self.next = self.next.filter(|_| asked.is_some());
     }
@@ -104,6 +107,7 @@ impl Preview {
                 let flight = Flight::plan(ground, &request.from, found.foothold, least);
                 (self.next, self.search) = (Some(Planned { request, stride, found, flight }), None);
             }
+            Err(_) if self.is_late && self.next.is_some() => self.search = None,
             Err(why) => {
                 if stands {
                     (self.pause, chooser.last_side) = (RETRY, request.side);

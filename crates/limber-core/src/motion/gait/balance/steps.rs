@@ -6,12 +6,12 @@ use super::footing::{CopTrajectory, SupportRegion};
 use super::pendulum::Pendulum;
 use super::preview::{Planned, Preview};
 use super::sole::Sole;
-use crate::math::{Vec2, Vec3};
+use crate::math::{Vec2, Vec3, lerp};
 use crate::motion::gait::Footstep;
 use crate::motion::gait::cadence::Timing;
 use crate::motion::gait::chooser::StepChooser;
 use crate::motion::gait::footfall::Footfall;
-use crate::motion::gait::foothold::Foothold;
+use crate::motion::gait::foothold::{Foothold, direction, turned};
 use crate::motion::gait::geometry::LegGeometry;
 use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::rest;
@@ -38,6 +38,11 @@ const STRAY: f64 = 0.025;
 const STRAY_TURN: f64 = 0.08;
 /// Metres at scale 1: the most that one landing corrects the map's height by.
 const MOST_MAP_CHANGE: f64 = 0.015;
+const APART: f64 = 0.12;
+const LONGWAYS: f64 = 0.6;
+const TOE_DROP: f64 = 0.14;
+const TOE_SHARE: f64 = 0.9;
+const TOE_EARLY: f64 = 0.3;
 /// The share of the soles beyond which the capture point has escaped.
 const HOLDING: f64 = 0.95;
 
@@ -165,21 +170,18 @@ impl Steps {
     pub fn cop(&self, geometry: &LegGeometry) -> CopTrajectory {
         let mut cop = CopTrajectory::default();
         match &self.phase {
-            Phase::Swing(step) => self.press_through(
-                &mut cop,
-                step.flight.time_left.max(0.0),
-                step.side,
-                step.planned.point.xy(),
-                step.sequel,
-            ),
+            Phase::Swing(step) => {
+                cop.0.push((-step.flight.elapsed, self.pressed(step.side, &step.planned, TOE_EARLY)));
+                self.press_through(&mut cop, step.flight.time_left.max(0.0), step.side, &step.planned, step.sequel);
+            }
             Phase::Transfer(transfer) => {
                 let time_left = (transfer.duration - transfer.elapsed).max(0.0);
                 cop.0.push((time_left - transfer.duration, transfer.from));
                 cop.0.extend(transfer.via.map(|via| (time_left - 0.5 * transfer.duration, via)));
                 match self.preview.next.filter(|_| transfer.lifts.is_some()) {
                     Some(next) => {
-                        cop.0.push((time_left, self.feet[1 - next.request.side].point.xy()));
-                        let landing = next.found.foothold.point.xy();
+                        let landing = &next.found.foothold;
+                        cop.0.push((time_left, self.pressed(next.request.side, landing, TOE_EARLY)));
                         self.press_through(
                             &mut cop,
                             time_left + next.flight.duration,
@@ -195,16 +197,27 @@ impl Steps {
         cop
     }
 
+    /// Where the other foot presses while that one goes to `landing`, `late` in the swing from 0 to 1. A step
+    /// down ends on the toe, since no ankle bends so far.
+    fn pressed(&self, side: usize, landing: &Foothold, late: f64) -> Vec2 {
+        let (stance, scale) = (&self.feet[1 - side], self.beat * self.beat);
+        let (forward, way) = (direction(stance.yaw), landing.point - stance.point);
+        let drop = (stance.height_at(landing.point.xy()) - landing.point.z) / (TOE_DROP * scale);
+        let share = (2.0 * drop - 1.0).clamp(0.0, 1.0) * f64::from(way.xy().dot(&forward) > 0.0);
+        stance.point.xy() + forward * self.half_size.x * TOE_SHARE * share * late
+    }
+
     /// From a landing in `time` on.
     fn press_through(
         &self,
         cop: &mut CopTrajectory,
         time: f64,
         side: usize,
-        landing: Vec2,
+        landing: &Foothold,
         sequel: Option<(Vec2, f64)>,
     ) {
-        let (stance, overlap) = (self.feet[1 - side].point.xy(), OVERLAP * self.beat);
+        let (stance, overlap) = (self.pressed(side, landing, 1.0), OVERLAP * self.beat);
+        let landing = landing.point.xy();
         cop.0.push((time, stance));
         match sequel {
             None => cop.0.push((time + overlap, stance.lerp(&landing, 0.6))),
@@ -259,8 +272,10 @@ impl Steps {
                 .cop(geometry)
                 .at((transfer.duration - transfer.elapsed).max(0.0), pendulum.omega)
                 .1;
-            let way = (self.feet[1 - side].point - self.feet[side].point).xy();
-            (lifting - capture).dot(&way) / way.norm().max(1e-6) / geometry.scale
+            let local = |it: Vec2| turned(it, -self.feet[1 - side].yaw) / geometry.scale;
+            let (way, lag) = (local((self.feet[1 - side].point - self.feet[side].point).xy()), local(lifting - capture));
+            let across = lag.y * way.y.signum();
+            if way.x.abs() > APART { across.max(LONGWAYS * lag.x * way.x.signum()) } else { across }
         });
         transfer.elapsed += period * if lifts.is_some() && lag < 0.0 { 3.0 } else { 1.0 };
         self.phase = Phase::Transfer(transfer);
@@ -415,11 +430,12 @@ impl Steps {
 
     fn adjust(&self, step: &Step, scene: &Scene) -> Answer {
         let mut cop = CopTrajectory::default();
-        self.press_through(&mut cop, 0.0, step.side, step.planned.point.xy(), step.sequel);
+        self.press_through(&mut cop, 0.0, step.side, &step.planned, step.sequel);
         let question = Question {
             geometry: scene.ground.geometry,
             side: step.side,
             stance: self.feet[1 - step.side],
+            pressed: self.pressed(step.side, &step.planned, lerp(TOE_EARLY, 1.0, 0.4 + 0.6 * (step.flight.elapsed / step.flight.duration).min(1.0))),
             half_size: self.half_size,
             planned: step.planned,
             aim: cop.at(0.0, scene.pendulum.omega).1,
@@ -440,16 +456,16 @@ impl Steps {
             self.map_error += (0.7 * (landed.point.z - found.foothold.point.z)).clamp(-most, most);
         }
         let off = (landed.point - step.planned.point).xy();
-        let (strayed, turned) =
+        let (strayed, twist) =
             (off - off.cap_magnitude(STRAY * scale), landed.yaw - step.planned.yaw);
-        let turned = turned - turned.clamp(-STRAY_TURN, STRAY_TURN);
+        let turned = twist - twist.clamp(-STRAY_TURN, STRAY_TURN);
         chooser.guide.point += strayed;
         chooser.guide.yaw += turned;
         chooser.home[1 - side] &= strayed.norm() < STRAY * scale && turned == 0.0;
         self.yaws[side] = step.planned.yaw + turned;
 
         let (from, lifts) =
-            (self.feet[1 - side].point.xy(), self.preview.next.map(|next| next.request.side));
+            (self.pressed(side, &step.planned, 1.0), self.preview.next.map(|next| next.request.side));
         let duration = self.beat * if lifts.is_some() { OVERLAP } else { 0.5 * SHIFT };
         self.phase = Phase::Transfer(Transfer {
             from,
@@ -460,6 +476,7 @@ impl Steps {
         });
         let feet = self.footholds();
         self.preview.look(chooser, scene.ground, scene.intent, &feet, false);
+        self.preview.is_late = strayed == Vec2::zeros();
         if lifts.is_none() {
             self.trajectory.stand(self.clock, self.clock + SHIFT * self.beat, feet.each_ref());
         }
