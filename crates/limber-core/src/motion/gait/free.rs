@@ -19,6 +19,7 @@ use std::sync::Arc;
 /// What can be balanced, at scale 1.
 const ENVELOPE: Envelope = Envelope { forward: 0.62, backward: 0.3, sideways: 0.17, turn: 0.6 };
 const WIDEST: f64 = 0.135;
+const OUTWARD: f64 = 0.19;
 const CAREFUL: f64 = 0.22;
 const LONGEST_STEP: f64 = 0.45;
 const HIGHEST_STEP: f64 = 0.22;
@@ -44,6 +45,7 @@ impl Walker {
         geometry.cadence = Some(Timing { period: SWING + OVERLAP, overlap: OVERLAP, run: 0.0 });
         geometry.height -= CROUCH * scale;
         geometry.half_width = geometry.half_width.min(WIDEST * scale);
+        geometry.reach.outward = geometry.reach.outward.min(OUTWARD * scale);
         geometry.careful_speed = CAREFUL * scale;
         geometry.reach.forward = geometry.reach.forward.min(LONGEST_STEP * scale);
         geometry.reach.backward = geometry.reach.backward.min(LONGEST_STEP * scale);

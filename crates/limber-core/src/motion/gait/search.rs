@@ -151,8 +151,9 @@ impl Search {
         self.best.is_some()
     }
 
-    /// Does that `share` of a long search, and says whether the search is over.
-    pub fn advance(&mut self, ground: &Ground, offsets: &[Offset], share: f64) -> bool {
+    /// Does that `share` of a long search, and says whether the search is over. It finds only what the
+    /// caller `accepts`.
+    pub fn advance(&mut self, ground: &Ground, offsets: &[Offset], share: f64, accepts: impl Fn(&Foothold) -> bool) -> bool {
         let last_query = self.queries + (share * QUERIES).ceil() as usize;
         // Most offsets are ruled out by geometry, at next to no cost.
         for _ in 0..(4.0 * share * offsets.len() as f64).ceil() as usize {
@@ -164,9 +165,8 @@ impl Search {
                 break;
             }
             self.next += 1;
-            if let Some(candidate) = self.try_offset(ground, offset, to_beat) {
-                self.best = Some(candidate);
-            }
+            let candidate = self.try_offset(ground, offset, to_beat);
+            self.best = candidate.filter(|(_, found)| accepts(&found.foothold)).or(self.best);
         }
         false
     }

@@ -58,6 +58,7 @@ const SWING_DAMPING: f64 = 25.9;
 const SETTLING: f64 = 0.311;
 const STOPPING: f64 = 0.129;
 const LOADING: f64 = 0.0487;
+const URGING: f64 = 3.5;
 const JERK: f64 = 2290.0;
 const SINKING: f64 = 0.0419;
 /// The share of the soles beyond which a capture point makes it throw its trunk.
@@ -227,6 +228,7 @@ impl Balancer {
                 self.estimator.momentum(),
                 self.grant.pull,
                 self.heading(),
+                !self.steps.waits() && legs.pose.pivots.iter().all(|it| it[HEEL_RISE] < 0.02),
                 geometry.scale,
                 period,
             );
@@ -399,8 +401,8 @@ impl Balancer {
 
         let (support, pendulum) = (self.steps.support(), &self.pendulum);
         let (planned, wanted) = self.steps.cop(geometry).at(0.0, pendulum.omega);
-        let planned = if self.steps.waits() { wanted } else { planned };
-        let asked = planned + (pendulum.capture_point() - wanted) * FEEDBACK;
+        let (planned, feedback) = if self.steps.waits() { (wanted, URGING) } else { (planned, FEEDBACK) };
+        let asked = planned + (pendulum.capture_point() - wanted) * feedback;
         let cop = support.nearest(asked, 1.0);
         let capture = pendulum.capture_point();
         let held = || capture - support.nearest(capture, THROWING);

@@ -22,6 +22,7 @@ pub const CROUCH: f64 = 0.03;
 const STRETCH: f64 = 0.0308;
 /// Seconds at scale 1 in which it gets to a new height, at the least: up, and down.
 const RISING: f64 = 0.471;
+const CLIMBING: f64 = 1.2;
 const DROPPING: f64 = 0.199;
 /// In rad/s² for each metre at scale 1 that the soles are too small: the hip strategy. It has a limit,
 /// and so has the tilt that it leads to.
@@ -109,8 +110,9 @@ impl Pelvis {
             foot.point.z + geometry.ankle_height + (longest * longest - span * span).sqrt()
         };
         let height = (ground + geometry.height).min(highest(0)).min(highest(1));
-        let least = if height < self.height.at(now) { DROPPING } else { RISING };
-        self.height.go(now, now + time.max(least * geometry.scale.sqrt()), height, 0.0);
+        let (rise, beat) = (height - self.height.at(now), geometry.scale.sqrt());
+        let least = if rise < 0.0 { DROPPING * beat } else { RISING * beat + CLIMBING * rise / beat };
+        self.height.go(now, now + time.max(least), height, 0.0);
     }
 
     /// With a lean in the body frame, of which it takes the turn and any crouch.

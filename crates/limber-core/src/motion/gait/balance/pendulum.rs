@@ -92,12 +92,14 @@ impl Pendulum {
         *self = Self { velocity, ahead: self.ahead, ..Self::at_rest(center, self.height) };
     }
 
-    /// Weighs a measured momentum against the `pull` of the last tick.
+    /// Weighs a measured momentum against the `pull` of the last tick. It `learns` the drift only while the
+    /// soles can be taken to press as they were told.
     pub fn observe(
         &mut self,
         momentum: [Vec3; 3],
         pull: Vec2,
         heading: f64,
+        learns: bool,
         scale: f64,
         period: f64,
     ) {
@@ -109,7 +111,7 @@ impl Pendulum {
         self.velocity += change;
 
         self.surprise = self.surprise.lerp(&(change / period), gain(period, SURPRISE_FILTER));
-        let learnt = self.surprise.cap_magnitude(MOST_SURPRISE) * gain(period, DRIFT_TIME * beat);
+        let learnt = self.surprise.cap_magnitude(MOST_SURPRISE) * gain(period, DRIFT_TIME * beat) * f64::from(learns);
         self.own_drift = (self.own_drift + turned(learnt, -heading)).cap_magnitude(MOST_DRIFT);
         self.drift = turned(self.own_drift, heading);
 

@@ -15,6 +15,9 @@ const SEARCH_TIME: f64 = 0.05;
 const RETRY: f64 = 0.25;
 /// Metres at scale 1: the least rise that is a stair.
 const STAIR: f64 = 0.05;
+const LEDGE: f64 = 0.02;
+const TILTED: f64 = 0.09;
+const LONGEST_SWING: f64 = 0.8;
 /// The least gradient that ground under both feet must have for unseen ground to be taken to go on so.
 const SLOPE: f64 = 0.06;
 
@@ -94,13 +97,10 @@ impl Preview {
         let Some((search, stride)) = &mut self.search else { return };
         let (request, stride) = (search.request, *stride);
         let ground = &Ground { travel: request.advancing.then_some(request.travel), ..*ground };
-        if !search.advance(ground, self.offsets, period / SEARCH_TIME) {
+        if !search.advance(ground, self.offsets, period / SEARCH_TIME, |to| can_balance(ground, &request, to)) {
             return;
         }
         match search.result(ground) {
-            Ok(found) if is_too_high(ground.geometry, &request, &found) && search.is_untried() => {
-                search.refuse(found, None)
-            }
             Ok(found) => {
                 let found = if found.seen { found } else { sloping_on(&request, found) };
                 let least = SWING * ground.geometry.scale.sqrt();
@@ -123,14 +123,30 @@ impl Preview {
     }
 }
 
-/// A foot does not pass a stair: both stand on each.
-fn is_too_high(geometry: &LegGeometry, request: &Request, found: &Found) -> bool {
-    let (to, Request { from, stance, .. }) = (found.foothold.point, request);
-    let [before, after] = [from.point, to].map(|point| {
-        let (ledge, rise) = (point.z - stance.height_at(point.xy()), point.z - stance.point.z);
-        if ledge.abs() < rise.abs() { ledge } else { rise }
-    });
-    before * after < 0.0 && before.abs().min(after.abs()) > STAIR * geometry.scale
+/// What a step may be, beyond what the legs can reach. A change of level is from flat to flat, both feet
+/// stand on each stair, and no swing takes so long that the stance foot could not hold the body.
+fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
+    let (geometry, Request { side, from, stance, .. }) = (ground.geometry, request);
+    let ledge = |of: &Foothold| {
+        let [over, under] = [of.point.z - stance.height_at(of.point.xy()), of.height_at(stance.point.xy()) - stance.point.z];
+        // Two planes that meet between the feet make no ledge.
+        if over * under < 0.0 { 0.0 } else { over.signum() * over.abs().min(under.abs()) / geometry.scale }
+    };
+    let (before, after) = (ledge(from), ledge(to));
+    let is_tilted = stance.slope.norm().max(to.slope.norm()) > TILTED;
+    let has_room_beside = || {
+        let center = to.center(geometry, *side).push(to.point.z);
+        [0.0, -0.025, 0.025].into_iter().any(|along| {
+            let center = center + (request.travel * along * geometry.scale).push(0.0);
+            let beside = Foothold::beside(geometry, 1 - side, center, to.yaw);
+            let is_level = |found: Foothold| (found.point.z - to.point.z).abs() < STAIR * geometry.scale;
+            search::rest(ground, to, beside, 0.95).is_some_and(|(found, _)| is_level(found.foothold))
+        })
+    };
+    let least = SWING * geometry.scale.sqrt();
+    !(is_tilted && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope))
+        && (after.abs() < STAIR || (before * after.signum() > -STAIR && has_room_beside()))
+        && Flight::plan(ground, from, *to, least).duration < LONGEST_SWING * geometry.scale.sqrt()
 }
 
 /// Unseen ground is taken to be level with the other foot, unless both feet feel the same slope.

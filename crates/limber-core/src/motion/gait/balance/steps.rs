@@ -41,7 +41,7 @@ const MOST_MAP_CHANGE: f64 = 0.015;
 const APART: f64 = 0.12;
 const LONGWAYS: f64 = 0.6;
 const TOE_DROP: f64 = 0.14;
-const TOE_SHARE: f64 = 0.9;
+const TOE_SHARE: f64 = 1.3;
 const TOE_EARLY: f64 = 0.3;
 /// The share of the soles beyond which the capture point has escaped.
 const HOLDING: f64 = 0.95;

@@ -191,7 +191,7 @@ impl Stepper {
         };
         let Request { travel, advancing, .. } = search.request;
         let ground = &Ground { travel: advancing.then_some(travel), ..*ground };
-        if !search.advance(ground, self.offsets, share) {
+        if !search.advance(ground, self.offsets, share, |_| true) {
             return;
         }
         let (request, result) = (search.request, search.result(ground));
