@@ -33,17 +33,22 @@ def _course(random: Generator, scale: float, moves: Sequence[Move], lead: float 
     return Ground(boxes, floor, random.uniform(-SKEW, SKEW), finish=corners[-2, 0])
 
 
-def _flight(riser: float) -> list[Move]:
-    return [(0.0, riser), *[(TREAD, 0.0), (0.0, riser)] * (RISERS - 1)]
+def _flight(riser: float, tread: float) -> list[Move]:
+    return [(0.0, riser), *[(tread, 0.0), (0.0, riser)] * (RISERS - 1)]
 
 
-def stairs(random: Generator, scale: float, size: float) -> Ground:
+def stairs(random: Generator, scale: float, size: float, tread: float = TREAD) -> Ground:
     """Up, along a landing, and down."""
-    return _course(random, scale, [*_flight(size), (LANDING, 0), *_flight(-size)])
+    return _course(random, scale, [*_flight(size, tread), (LANDING, 0), *_flight(-size, tread)])
+
+
+def narrow_stairs(random: Generator, scale: float, size: float) -> Ground:
+    """`size` is the tread."""
+    return stairs(random, scale, 0.12, size)
 
 
 def descent(random: Generator, scale: float, size: float) -> Ground:
-    return _course(random, scale, _flight(-size))
+    return _course(random, scale, _flight(-size, TREAD))
 
 
 def ramp(random: Generator, scale: float, size: float) -> Ground:

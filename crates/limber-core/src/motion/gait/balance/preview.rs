@@ -4,7 +4,7 @@ use super::flight::Flight;
 use super::steps::SWING;
 use crate::math::Vec2;
 use crate::motion::gait::chooser::StepChooser;
-use crate::motion::gait::foothold::Foothold;
+use crate::motion::gait::foothold::{Foothold, Stance};
 use crate::motion::gait::geometry::LegGeometry;
 use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::{self, Found, Offset, Request, Search};
@@ -16,6 +16,9 @@ const RETRY: f64 = 0.25;
 /// Metres at scale 1: the least rise that is a stair.
 const STAIR: f64 = 0.05;
 const LEDGE: f64 = 0.02;
+const SLACK: f64 = 0.03;
+const FIRM: f64 = 0.98;
+const NARROWEST: f64 = 0.8;
 const TILTED: f64 = 0.09;
 const LONGEST_SWING: f64 = 0.8;
 /// The least gradient that ground under both feet must have for unseen ground to be taken to go on so.
@@ -134,18 +137,21 @@ fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     };
     let (before, after) = (ledge(from), ledge(to));
     let is_tilted = stance.slope.norm().max(to.slope.norm()) > TILTED;
-    let has_room_beside = || {
-        let center = to.center(geometry, *side).push(to.point.z);
-        [0.0, -0.025, 0.025].into_iter().any(|along| {
-            let center = center + (request.travel * along * geometry.scale).push(0.0);
-            let beside = Foothold::beside(geometry, 1 - side, center, to.yaw);
-            let is_level = |found: Foothold| (found.point.z - to.point.z).abs() < STAIR * geometry.scale;
-            search::rest(ground, to, beside, 0.95).is_some_and(|(found, _)| is_level(found.foothold))
+    let fits_beside = |along: f64| {
+        let center = to.center(geometry, *side) + request.travel * along * SLACK * geometry.scale;
+        let beside = Foothold::beside(geometry, 1 - side, center.push(to.point.z), to.yaw);
+        search::rest(ground, to, beside, FIRM).is_some_and(|(Found { foothold, .. }, _)| {
+            (foothold.point.z - to.height_at(foothold.point.xy())).abs() < LEDGE * geometry.scale
+                && (foothold.slope - to.slope).norm() < TILTED
         })
     };
+    let is_plain = to.slope.norm() < TILTED && after.abs() < STAIR;
+    let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
     let least = SWING * geometry.scale.sqrt();
     !(is_tilted && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope))
-        && (after.abs() < STAIR || (before * after.signum() > -STAIR && has_room_beside()))
+        && (after.abs() < STAIR || before * after.signum() > -STAIR)
+        && width(to) > width(&request.nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
+        && (is_plain || (fits_beside(0.0) && (fits_beside(1.0) || fits_beside(-1.0))))
         && Flight::plan(ground, from, *to, least).duration < LONGEST_SWING * geometry.scale.sqrt()
 }
 
