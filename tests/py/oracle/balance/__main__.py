@@ -60,7 +60,7 @@ def parse() -> argparse.Namespace:
     add("--span", type=float, nargs=2, metavar=("FROM", "TO"), help="the seconds to draw")
     options = parser.parse_args()
 
-    names = [[name for name in TRIALS if name.startswith(start)] for start in options.trials]
+    names = [[name for name in TRIALS if name == start or (start not in TRIALS and name.startswith(start))] for start in options.trials]
     if not all(names):
         parser.error(f"the trials are {', '.join(TRIALS)}")
     trials = dict.fromkeys(name for group in names for name in group)

@@ -77,11 +77,15 @@ impl Flight {
         let trim = (way * 0.4).cap_magnitude(TRIM * scale).push(0.0);
         let trimmed = |it: &Foothold, by: f64| Foothold { point: it.point + trim * by, ..*it };
         let [climbs, descends] = [end - start, start - end].map(|rise| rise > 0.05 * scale);
-        let profile = profile(
+        let mut profile = profile(
             ground,
             &trimmed(from, f64::from(!climbs)),
             &trimmed(&to, -f64::from(!descends)),
         );
+        // Nor is there room for anything between two footprints that nearly touch.
+        if !climbs && !descends && way.norm() < 2.0 * ground.geometry.sole_half_size.x {
+            profile.iter_mut().for_each(|(_, floor)| *floor = floor.min(start.max(end) + 0.04 * scale));
+        }
         let top =
             profile.iter().map(|(_, floor)| floor - NOISE * scale).fold(start.max(end), f64::max);
         let apex = top + ground.geometry.foot_lift;

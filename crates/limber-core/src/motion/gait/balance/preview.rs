@@ -9,6 +9,7 @@ use crate::motion::gait::geometry::LegGeometry;
 use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::{self, Found, Offset, Request, Search};
 use crate::motion::gait::steer::{Intent, Stride};
+use crate::terrain::Band;
 
 /// Seconds: the length of a long search, and the pause between two where one has failed.
 const SEARCH_TIME: f64 = 0.05;
@@ -17,6 +18,7 @@ const RETRY: f64 = 0.25;
 const STAIR: f64 = 0.05;
 const LEDGE: f64 = 0.02;
 const SLACK: f64 = 0.03;
+const BERTH: f64 = 0.018;
 const FIRM: f64 = 0.98;
 const NARROWEST: f64 = 0.8;
 const TILTED: f64 = 0.09;
@@ -147,9 +149,12 @@ fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     };
     let is_plain = to.slope.norm() < TILTED && after.abs() < STAIR;
     let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
+    let low = to.point.z + STAIR * geometry.scale + to.slope.norm() * geometry.sole_half_size.x;
+    let (around, band) = (to.patch(geometry, BERTH * geometry.scale), Band { low, high: low + geometry.max_rise });
     let least = SWING * geometry.scale.sqrt();
     !(is_tilted && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope))
         && (after.abs() < STAIR || before * after.signum() > -STAIR)
+        && (!request.advancing || ground.terrain.highest(&around, band).is_none())
         && width(to) > width(&request.nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
         && (is_plain || (fits_beside(0.0) && (fits_beside(1.0) || fits_beside(-1.0))))
         && Flight::plan(ground, from, *to, least).duration < LONGEST_SWING * geometry.scale.sqrt()

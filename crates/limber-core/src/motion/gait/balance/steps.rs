@@ -38,6 +38,7 @@ const STRAY: f64 = 0.025;
 const STRAY_TURN: f64 = 0.08;
 /// Metres at scale 1: the most that one landing corrects the map's height by.
 const MOST_MAP_CHANGE: f64 = 0.015;
+const REPEATING: f64 = 3.0;
 const APART: f64 = 0.12;
 const LONGWAYS: f64 = 0.6;
 const TOE_DROP: f64 = 0.14;
@@ -286,7 +287,7 @@ impl Steps {
             && (lag < MOST_LAG || overtime > LONGEST_WAIT)
             && !self.preview.is_searching();
         if may_lift && transfer.escaped > SHOCK {
-            self.catch(chooser, scene);
+            self.catch(transfer.since_landing < SWING * self.beat, chooser, scene);
         } else if let Some(next) = self.preview.next.filter(|_| may_lift && is_due) {
             self.lift(self.step_to(&next, ground), Some(&next), chooser, scene);
         }
@@ -322,7 +323,7 @@ impl Steps {
     }
 
     /// Steps at once, with the foot that can best get under the capture point.
-    fn catch(&mut self, chooser: &mut StepChooser, scene: &Scene) {
+    fn catch(&mut self, has_just_landed: bool, chooser: &mut StepChooser, scene: &Scene) {
         let (ground, feet) = (scene.ground, self.footholds());
         let [left, right] = [LEFT, RIGHT].map(|side| {
             let next = self
@@ -340,7 +341,9 @@ impl Steps {
                 let sequel = Some((stance.point.xy(), SWING * self.beat));
                 Step { side, planned, sequel, flight, room: Room::UNKNOWN, escaped: Vec2::zeros() }
             });
-            (self.adjust(&step, scene).cost, step, next)
+            // To lift the foot that has just landed mostly puts off what must be done.
+            let repeats = has_just_landed && self.footstep.is_some_and(|last| last.side == side);
+            (self.adjust(&step, scene).cost * if repeats { REPEATING } else { 1.0 }, step, next)
         });
         let (_, step, next) = if left.0 < right.0 { left } else { right };
         self.lift(step, next.as_ref(), chooser, scene);
