@@ -114,7 +114,12 @@ impl Frame {
             cloud_to_odom: sensor_to_odom.unwrap_or_default(),
             sensor: sensor_to_odom.map(|pose| pose.translation.vector),
             robot: self.status.gait.ground,
-            body: capsules(rig, &self.measured_base_to_odom.unwrap_or(self.base_to_odom), &self.positions, sensor_to_odom.is_none()),
+            body: capsules(
+                rig,
+                &self.measured_base_to_odom.unwrap_or(self.base_to_odom),
+                &self.positions,
+                sensor_to_odom.is_none(),
+            ),
         }
     }
 

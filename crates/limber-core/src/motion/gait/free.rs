@@ -68,7 +68,10 @@ impl Walker {
 
         let [left, right] = self.stepper.footholds();
         let Foothold { point, yaw, .. } = left.lerp(right, 0.5);
-        let steps = Steps::standing(geometry, [0, 1].map(|side| Foothold::beside(geometry, side, point, yaw)));
+        let steps = Steps::standing(
+            geometry,
+            [0, 1].map(|side| Foothold::beside(geometry, side, point, yaw)),
+        );
         let between = steps.support().center();
         let mut goal = goal_of(geometry, &self.stepper, &PelvisOffset::default());
         goal.feet = steps.soles.map(|sole| sole.goal(geometry, 0.0, false));

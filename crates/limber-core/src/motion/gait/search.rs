@@ -153,7 +153,13 @@ impl Search {
 
     /// Does that `share` of a long search, and says whether the search is over. It finds only what the
     /// caller `accepts`.
-    pub fn advance(&mut self, ground: &Ground, offsets: &[Offset], share: f64, accepts: impl Fn(&Foothold) -> bool) -> bool {
+    pub fn advance(
+        &mut self,
+        ground: &Ground,
+        offsets: &[Offset],
+        share: f64,
+        accepts: impl Fn(&Foothold) -> bool,
+    ) -> bool {
         let last_query = self.queries + (share * QUERIES).ceil() as usize;
         // Most offsets are ruled out by geometry, at next to no cost.
         for _ in 0..(4.0 * share * offsets.len() as f64).ceil() as usize {

@@ -33,7 +33,11 @@ impl Run {
         let (link, frame) = (self.rig.root, self.frame());
         let commanded = frame.base_to_odom * self.rig.link_to_base(link, &frame.positions);
         let orientation = Quat::from_scaled_axis(Vec3::y() * angle) * commanded.rotation;
-        self.send(Input::Measured(Arc::new(Measurement { link, orientation, ..Default::default() })));
+        self.send(Input::Measured(Arc::new(Measurement {
+            link,
+            orientation,
+            ..Default::default()
+        })));
     }
 
     /// The built-in humanoid's first tick from a measured pose with its neck and a knee astray.
@@ -141,7 +145,10 @@ fn a_balanced_robot_still_catches_a_fall_during_an_emergency_stop() {
     assert_eq!(run.steps(), 1);
     (0..200).rev().for_each(|tick| run.sense_tipped(0.0006 * f64::from(tick)));
     run.sense(4.0);
-    assert!(run.frame().status.gait.contacts == [true; 2] && run.stopped_by() != Some(StopReason::Fallen));
+    assert!(
+        run.frame().status.gait.contacts == [true; 2]
+            && run.stopped_by() != Some(StopReason::Fallen)
+    );
 }
 
 #[test]

@@ -155,7 +155,9 @@ impl Question<'_> {
         let beat = self.geometry.scale.sqrt();
         let cost = (point - planned.point.xy()).norm_squared()
             + MISS_COST * (wanted - point).norm_squared()
-            + BEYOND_COST * beyond.norm_squared() + self.sequel_cost(&landing, reached, pendulum.omega) + 4000.0 * is_barred * is_barred
+            + BEYOND_COST * beyond.norm_squared()
+            + self.sequel_cost(&landing, reached, pendulum.omega)
+            + 4000.0 * is_barred * is_barred
             + EFFORT_COST * (point - middle).norm_squared() * (0.3 * beat / time).powi(4)
             + (HASTE_COST * beat * (flight.elapsed + time - flight.duration)).powi(2)
             + (DITHER_COST * beat * (time - flight.time_left)).powi(2);
@@ -175,9 +177,11 @@ impl Question<'_> {
             let point = turned(point - landing.point.xy(), -landing.yaw);
             Vec2::new(point.x, -outward(self.side) * point.y)
         };
-        let (mut capture, mut foot, mut cost) = (local(capture), local(self.stance.point.xy()), 0.0);
+        let (mut capture, mut foot, mut cost) =
+            (local(capture), local(self.stance.point.xy()), 0.0);
         let beyond = |capture: Vec2, foot: Vec2| {
-            let feet = [Vec2::zeros(), foot].map(|at| Foothold { point: at.push(0.0), ..Foothold::default() });
+            let feet = [Vec2::zeros(), foot]
+                .map(|at| Foothold { point: at.push(0.0), ..Foothold::default() });
             (capture - SupportRegion { feet, half_size }.nearest(capture, RELIED_ON)).norm()
         };
         let mut weight = 1.0;

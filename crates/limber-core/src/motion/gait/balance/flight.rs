@@ -18,6 +18,7 @@ const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
 const CLEARANCE: f64 = 0.0326;
 const NOISE: f64 = 0.015;
+const STEEP_HASTE: f64 = 0.8;
 const TRIM: f64 = 0.04;
 /// The shares of a swing that a foot only rises for, and only descends for.
 const LEAST_WAIT: f64 = 0.03;
@@ -53,7 +54,7 @@ pub struct Flight {
     travel: [f64; 2],
     apex: f64,
     /// It has something to clear, and may hardly be hurried.
-    is_steep: bool,
+    pub is_steep: bool,
     scale: f64,
     /// The rate of rise that should by now be measured, and how far the foot has fallen short of it.
     expected: f64,
@@ -84,7 +85,9 @@ impl Flight {
         );
         // Nor is there room for anything between two footprints that nearly touch.
         if !climbs && !descends && way.norm() < 2.0 * ground.geometry.sole_half_size.x {
-            profile.iter_mut().for_each(|(_, floor)| *floor = floor.min(start.max(end) + 0.04 * scale));
+            profile
+                .iter_mut()
+                .for_each(|(_, floor)| *floor = floor.min(start.max(end) + 0.04 * scale));
         }
         let top =
             profile.iter().map(|(_, floor)| floor - NOISE * scale).fold(start.max(end), f64::max);
@@ -151,8 +154,8 @@ impl Flight {
     /// The least time in which it could still land.
     pub fn soonest(&self, sole: &Sole, now: f64) -> f64 {
         if self.is_steep {
-            return (0.8 * self.duration - self.elapsed)
-                .max(0.8 * (1.0 - self.progress) * self.duration)
+            return (STEEP_HASTE * self.duration - self.elapsed)
+                .max(STEEP_HASTE * (1.0 - self.progress) * self.duration)
                 .min(self.time_left);
         }
         let [height, rate, _] = sole.height.state(now);

@@ -19,7 +19,7 @@ use nalgebra::{Matrix6, SMatrix, SVector};
 /// The friction that is counted on.
 const FRICTION: f64 = 0.513;
 const MOST_SWING: f64 = 60.0;
-const TWIST: f64 = 1.62;
+const TWIST: f64 = 1.25;
 /// The shares of a sole's length and width that are pressed on. The rest is for what the model leaves out.
 const USED_LENGTH: f64 = 0.9;
 const USED_WIDTH: f64 = 0.865;
@@ -139,10 +139,13 @@ impl Forces {
         let (mut heel, mut toe) = (-half, half);
         for axis in self.axes.iter().filter(|axis| axis.carries[0]) {
             let body = &model.states[axis.body];
-            let lever = |along: f64| at_point(&body.axis, &transform_point(&sole, &(Vec3::x() * along))).z;
-            let (gradient, above) = (lever(1.0) - lever(0.0), (body.pose.translation.z - sole.translation.z));
+            let lever =
+                |along: f64| at_point(&body.axis, &transform_point(&sole, &(Vec3::x() * along))).z;
+            let (gradient, above) =
+                (lever(1.0) - lever(0.0), (body.pose.translation.z - sole.translation.z));
             if gradient.abs() > 0.7 && above < 0.3 * geometry.height {
-                let most = USED_ANKLE * self.limits[axis.joint] / (model.mass * GRAVITY * gradient.abs());
+                let most =
+                    USED_ANKLE * self.limits[axis.joint] / (model.mass * GRAVITY * gradient.abs());
                 let under = (-lever(0.0) / gradient).clamp(-half, half);
                 (heel, toe) = (heel.max(under - most), toe.min(under + most));
             }
@@ -277,7 +280,10 @@ impl Forces {
             }
             let own = if let FootDemand::Swings(own) = demand.feet[side] {
                 let (linear, angular) = halves(&own);
-                stack(linear.cap_magnitude(MOST_SWING), angular.cap_magnitude(MOST_SWING / (0.4 * geometry.scale)))
+                stack(
+                    linear.cap_magnitude(MOST_SWING),
+                    angular.cap_magnitude(MOST_SWING / (0.4 * geometry.scale)),
+                )
             } else {
                 Spatial::zeros()
             };
@@ -307,7 +313,8 @@ impl Forces {
             let FootDemand::Presses { share, most, on_toe } = *foot else { continue };
             let (first, qp, half) = (6 + 6 * side, &mut self.qp, geometry.sole_half_size);
             let ankle = ANKLE_SLACK * geometry.scale;
-            let slacks = [0.3, 0.3, LOAD_SLACK, 0.5 * ankle, 2.0 * ankle, TWIST_SLACK * geometry.scale];
+            let slacks =
+                [0.3, 0.3, LOAD_SLACK, 0.5 * ankle, 2.0 * ankle, TWIST_SLACK * geometry.scale];
             let up = demand.planes[side].inverse_transform_vector(&Vec3::z());
             for (axis, slack) in slacks.into_iter().enumerate() {
                 qp.centre[first + axis] = if axis < 3 { up[axis] * share } else { 0.0 };

@@ -90,7 +90,8 @@ impl Commanded {
     fn move_to(&mut self, pose: Iso, period: f64) {
         let twist = pose_error(&pose, &self.pose, 1.0) / period;
         let (linear, angular) = halves(&((twist - self.twist) / period - self.acceleration));
-        let change = stack(linear.cap_magnitude(JERK * period), angular.cap_magnitude(3.0 * JERK * period));
+        let change =
+            stack(linear.cap_magnitude(JERK * period), angular.cap_magnitude(3.0 * JERK * period));
         *self = Self { pose, twist, acceleration: self.acceleration + change };
     }
 
@@ -323,7 +324,9 @@ impl Balancer {
             (chooser.guide.point, chooser.guide.yaw, chooser.home) =
                 (between.translation.vector.xy(), steps.feet[0].yaw, [true; 2]);
         } else {
-            let rising = state.is_measured().then(|| state.soles.map(|(pose, twist)| [pose.translation.z, twist.z]));
+            let rising = state
+                .is_measured()
+                .then(|| state.soles.map(|(pose, twist)| [pose.translation.z, twist.z]));
             steps.advance(
                 chooser,
                 &Scene { ground, intent, pendulum: &self.pendulum, halts, rising, period },
@@ -337,8 +340,9 @@ impl Balancer {
         }
         let swinging = steps.swinging().map(|step| step.side);
         for side in (0..2).filter(|&side| swinging != Some(side)) {
-            let times = [SETTLING, STOPPING]
-                .map(|time| if self.fallen.is_some() { CLOSING } else { time * beat }.max(4.0 * period));
+            let times = [SETTLING, STOPPING].map(|time| {
+                if self.fallen.is_some() { CLOSING } else { time * beat }.max(4.0 * period)
+            });
             let on = if state.is_measured() || self.fallen.is_some() {
                 steps.feet[side]
             } else {
@@ -401,12 +405,14 @@ impl Balancer {
 
         let (support, pendulum) = (self.steps.support(), &self.pendulum);
         let (planned, wanted) = self.steps.cop(geometry).at(0.0, pendulum.omega);
-        let (planned, feedback) = if self.steps.waits() { (wanted, URGING) } else { (planned, FEEDBACK) };
+        let (planned, feedback) =
+            if self.steps.waits() { (wanted, URGING) } else { (planned, FEEDBACK) };
         let asked = planned + (pendulum.capture_point() - wanted) * feedback;
         let cop = support.nearest(asked, 1.0);
         let capture = pendulum.capture_point();
         let held = || capture - support.nearest(capture, THROWING);
-        let thrown = self.pelvis.throw(self.steps.swinging().map_or_else(held, |it| it.escaped), scale);
+        let thrown =
+            self.pelvis.throw(self.steps.swinging().map_or_else(held, |it| it.escaped), scale);
 
         // What is measured is a tick old, so it is compared with the command of a tick ago.
         let follow = |now: &Commanded, before: &Commanded, state, gains: [[f64; 2]; 2]| {

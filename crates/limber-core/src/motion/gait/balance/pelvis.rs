@@ -60,7 +60,8 @@ impl Pelvis {
     pub fn shift(&mut self, acceleration: Vec2, to: (&Iso, &Spatial), scale: f64, period: f64) {
         let rate = (DRAWING / scale.sqrt()).min(0.3 / period);
         let off = to.0.translation.vector.xy() - self.place;
-        let drawn = (off - off.cap_magnitude(SAG * scale)) * rate * PULLING + (to.1.xy() - self.velocity) * 2.0;
+        let drawn = (off - off.cap_magnitude(SAG * scale)) * rate * PULLING
+            + (to.1.xy() - self.velocity) * 2.0;
         self.velocity += (acceleration + drawn * rate) * period;
         self.place += self.velocity * period;
     }
@@ -104,14 +105,16 @@ impl Pelvis {
         let longest = geometry.height + STRETCH * geometry.scale - geometry.ankle_height;
         let highest = |side: usize| {
             let foot = &feet[side];
-            let hip = Quat::from_scaled_axis(self.turn) * yaw_rotation(foot.yaw)
+            let hip = Quat::from_scaled_axis(self.turn)
+                * yaw_rotation(foot.yaw)
                 * Vec3::new(-geometry.ahead, outward(side) * geometry.rest_half_width, 0.0);
             let span = (self.place + travel + hip.xy() - foot.point.xy()).norm().min(0.6 * longest);
             foot.point.z + geometry.ankle_height + (longest * longest - span * span).sqrt()
         };
         let height = (ground + geometry.height).min(highest(0)).min(highest(1));
         let (rise, beat) = (height - self.height.at(now), geometry.scale.sqrt());
-        let least = if rise < 0.0 { DROPPING * beat } else { RISING * beat + CLIMBING * rise / beat };
+        let least =
+            if rise < 0.0 { DROPPING * beat } else { RISING * beat + CLIMBING * rise / beat };
         self.height.go(now, now + time.max(least), height, 0.0);
     }
 

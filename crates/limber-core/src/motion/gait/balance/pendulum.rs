@@ -111,7 +111,9 @@ impl Pendulum {
         self.velocity += change;
 
         self.surprise = self.surprise.lerp(&(change / period), gain(period, SURPRISE_FILTER));
-        let learnt = self.surprise.cap_magnitude(MOST_SURPRISE) * gain(period, DRIFT_TIME * beat) * f64::from(learns);
+        let learnt = self.surprise.cap_magnitude(MOST_SURPRISE)
+            * gain(period, DRIFT_TIME * beat)
+            * f64::from(learns);
         self.own_drift = (self.own_drift + turned(learnt, -heading)).cap_magnitude(MOST_DRIFT);
         self.drift = turned(self.own_drift, heading);
 

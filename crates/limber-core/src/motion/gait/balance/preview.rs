@@ -102,7 +102,9 @@ impl Preview {
         let Some((search, stride)) = &mut self.search else { return };
         let (request, stride) = (search.request, *stride);
         let ground = &Ground { travel: request.advancing.then_some(request.travel), ..*ground };
-        if !search.advance(ground, self.offsets, period / SEARCH_TIME, |to| can_balance(ground, &request, to)) {
+        if !search.advance(ground, self.offsets, period / SEARCH_TIME, |to| {
+            can_balance(ground, &request, to)
+        }) {
             return;
         }
         match search.result(ground) {
@@ -133,9 +135,16 @@ impl Preview {
 fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     let (geometry, Request { side, from, stance, .. }) = (ground.geometry, request);
     let ledge = |of: &Foothold| {
-        let [over, under] = [of.point.z - stance.height_at(of.point.xy()), of.height_at(stance.point.xy()) - stance.point.z];
+        let [over, under] = [
+            of.point.z - stance.height_at(of.point.xy()),
+            of.height_at(stance.point.xy()) - stance.point.z,
+        ];
         // Two planes that meet between the feet make no ledge.
-        if over * under < 0.0 { 0.0 } else { over.signum() * over.abs().min(under.abs()) / geometry.scale }
+        if over * under < 0.0 {
+            0.0
+        } else {
+            over.signum() * over.abs().min(under.abs()) / geometry.scale
+        }
     };
     let (before, after) = (ledge(from), ledge(to));
     let is_tilted = stance.slope.norm().max(to.slope.norm()) > TILTED;
@@ -150,11 +159,14 @@ fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     let is_plain = to.slope.norm() < TILTED && after.abs() < STAIR;
     let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
     let low = to.point.z + STAIR * geometry.scale + to.slope.norm() * geometry.sole_half_size.x;
-    let (around, band) = (to.patch(geometry, BERTH * geometry.scale), Band { low, high: low + geometry.max_rise });
+    let (around, band) =
+        (to.patch(geometry, BERTH * geometry.scale), Band { low, high: low + geometry.max_rise });
     let least = SWING * geometry.scale.sqrt();
     !(is_tilted && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope))
         && (after.abs() < STAIR || before * after.signum() > -STAIR)
-        && (!request.advancing || ground.terrain.highest(&around, band).is_none())
+        && (!request.advancing
+            || geometry.ankle_roll.is_some()
+            || ground.terrain.highest(&around, band).is_none())
         && width(to) > width(&request.nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
         && (is_plain || (fits_beside(0.0) && (fits_beside(1.0) || fits_beside(-1.0))))
         && Flight::plan(ground, from, *to, least).duration < LONGEST_SWING * geometry.scale.sqrt()

@@ -39,10 +39,12 @@ const STRAY_TURN: f64 = 0.08;
 /// Metres at scale 1: the most that one landing corrects the map's height by.
 const MOST_MAP_CHANGE: f64 = 0.015;
 const REPEATING: f64 = 3.0;
+const STEEP_LAG: f64 = 0.004;
+const STEEP_SHARE: f64 = 0.5;
 const APART: f64 = 0.12;
-const LONGWAYS: f64 = 0.6;
+const LONGWAYS: f64 = 0.4;
 const TOE_DROP: f64 = 0.14;
-const TOE_SHARE: f64 = 1.3;
+const TOE_SHARE: f64 = 1.7;
 const TOE_EARLY: f64 = 0.3;
 /// The share of the soles beyond which the capture point has escaped.
 const HOLDING: f64 = 0.95;
@@ -172,8 +174,17 @@ impl Steps {
         let mut cop = CopTrajectory::default();
         match &self.phase {
             Phase::Swing(step) => {
-                cop.0.push((-step.flight.elapsed, self.pressed(step.side, &step.planned, TOE_EARLY)));
-                self.press_through(&mut cop, step.flight.time_left.max(0.0), step.side, &step.planned, step.sequel);
+                cop.0.push((
+                    -step.flight.elapsed,
+                    self.pressed(step.side, &step.planned, TOE_EARLY),
+                ));
+                self.press_through(
+                    &mut cop,
+                    step.flight.time_left.max(0.0),
+                    step.side,
+                    &step.planned,
+                    step.sequel,
+                );
             }
             Phase::Transfer(transfer) => {
                 let time_left = (transfer.duration - transfer.elapsed).max(0.0);
@@ -182,7 +193,8 @@ impl Steps {
                 match self.preview.next.filter(|_| transfer.lifts.is_some()) {
                     Some(next) => {
                         let landing = &next.found.foothold;
-                        cop.0.push((time_left, self.pressed(next.request.side, landing, TOE_EARLY)));
+                        cop.0
+                            .push((time_left, self.pressed(next.request.side, landing, TOE_EARLY)));
                         self.press_through(
                             &mut cop,
                             time_left + next.flight.duration,
@@ -274,17 +286,31 @@ impl Steps {
                 .at((transfer.duration - transfer.elapsed).max(0.0), pendulum.omega)
                 .1;
             let local = |it: Vec2| turned(it, -self.feet[1 - side].yaw) / geometry.scale;
-            let (way, lag) = (local((self.feet[1 - side].point - self.feet[side].point).xy()), local(lifting - capture));
+            let (way, lag) = (
+                local((self.feet[1 - side].point - self.feet[side].point).xy()),
+                local(lifting - capture),
+            );
             let across = lag.y * way.y.signum();
-            if way.x.abs() > APART { across.max(LONGWAYS * lag.x * way.x.signum()) } else { across }
+            if way.x.abs() > APART {
+                across.max(lag.x * way.x.signum() - LONGWAYS * self.half_size.x / geometry.scale)
+            } else {
+                across
+            }
         });
         transfer.elapsed += period * if lifts.is_some() && lag < 0.0 { 3.0 } else { 1.0 };
         self.phase = Phase::Transfer(transfer);
 
+        // A swing over a riser cannot be cut short, so only the stance foot can make up for a lag.
+        let is_steep = self.preview.next.is_some_and(|next| next.flight.is_steep);
+        let most_lag = if is_steep {
+            STEEP_LAG + STEEP_SHARE * self.half_size.y / geometry.scale
+        } else {
+            MOST_LAG
+        };
         let may_lift = transfer.since_landing > LEAST_OVERLAP * self.beat;
         let overtime = (transfer.elapsed - transfer.duration) / self.beat;
         let is_due = overtime >= 0.0
-            && (lag < MOST_LAG || overtime > LONGEST_WAIT)
+            && (lag < most_lag || overtime > LONGEST_WAIT)
             && !self.preview.is_searching();
         if may_lift && transfer.escaped > SHOCK {
             self.catch(transfer.since_landing < SWING * self.beat, chooser, scene);
@@ -319,7 +345,14 @@ impl Steps {
     fn step_to(&self, next: &Planned, ground: &Ground) -> Step {
         let (side, planned) = (next.request.side, next.found.foothold);
         let flight = Flight::plan(ground, &self.feet[side], planned, SWING * self.beat);
-        Step { side, planned, sequel: next.sequel(ground.geometry), flight, room: Room::UNKNOWN, escaped: Vec2::zeros() }
+        Step {
+            side,
+            planned,
+            sequel: next.sequel(ground.geometry),
+            flight,
+            room: Room::UNKNOWN,
+            escaped: Vec2::zeros(),
+        }
     }
 
     /// Steps at once, with the foot that can best get under the capture point.
@@ -407,7 +440,10 @@ impl Steps {
         }
         self.preview.advance(chooser, ground, false, period);
         if !self.preview.is_searching() {
-            step.sequel = self.preview.next.map(|next| (next.found.foothold.point.xy(), next.flight.duration));
+            step.sequel = self
+                .preview
+                .next
+                .map(|next| (next.found.foothold.point.xy(), next.flight.duration));
         }
         let probes = (period * 1000.0).ceil() as usize;
         step.room.probe(
@@ -418,7 +454,8 @@ impl Steps {
         );
         if !step.flight.is_committed() {
             let Answer { landing, time_left, escaped, .. } = self.adjust(&step, scene);
-            (step.flight.landing, step.flight.time_left, step.escaped) = (landing, time_left, escaped);
+            (step.flight.landing, step.flight.time_left, step.escaped) =
+                (landing, time_left, escaped);
             self.footstep
                 .iter_mut()
                 .for_each(|footstep| footstep.sole_to_odom = landing.sole_to_odom());
@@ -438,7 +475,15 @@ impl Steps {
             geometry: scene.ground.geometry,
             side: step.side,
             stance: self.feet[1 - step.side],
-            pressed: self.pressed(step.side, &step.planned, lerp(TOE_EARLY, 1.0, 0.4 + 0.6 * (step.flight.elapsed / step.flight.duration).min(1.0))),
+            pressed: self.pressed(
+                step.side,
+                &step.planned,
+                lerp(
+                    TOE_EARLY,
+                    1.0,
+                    0.4 + 0.6 * (step.flight.elapsed / step.flight.duration).min(1.0),
+                ),
+            ),
             half_size: self.half_size,
             planned: step.planned,
             aim: cop.at(0.0, scene.pendulum.omega).1,
@@ -467,8 +512,10 @@ impl Steps {
         chooser.home[1 - side] &= strayed.norm() < STRAY * scale && turned == 0.0;
         self.yaws[side] = step.planned.yaw + turned;
 
-        let (from, lifts) =
-            (self.pressed(side, &step.planned, 1.0), self.preview.next.map(|next| next.request.side));
+        let (from, lifts) = (
+            self.pressed(side, &step.planned, 1.0),
+            self.preview.next.map(|next| next.request.side),
+        );
         let duration = self.beat * if lifts.is_some() { OVERLAP } else { 0.5 * SHIFT };
         self.phase = Phase::Transfer(Transfer {
             from,
