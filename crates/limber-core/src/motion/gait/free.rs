@@ -18,9 +18,12 @@ use std::sync::Arc;
 
 /// What can be balanced, at scale 1.
 const ENVELOPE: Envelope = Envelope { forward: 0.62, backward: 0.3, sideways: 0.17, turn: 0.6 };
+/// Metres at scale 1: half the widest stance, and how much wider a step may be planned.
 const WIDEST: f64 = 0.135;
 const OUTWARD: f64 = 0.19;
+/// In m/s at scale 1: the speed near anything that is not level ground.
 const CAREFUL: f64 = 0.22;
+/// Metres at scale 1.
 const LONGEST_STEP: f64 = 0.45;
 const HIGHEST_STEP: f64 = 0.22;
 const FOOT_LIFT: f64 = 0.0691;

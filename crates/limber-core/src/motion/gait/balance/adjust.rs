@@ -6,90 +6,43 @@
 use super::flight::Flight;
 use super::footing::SupportRegion;
 use super::pendulum::Pendulum;
+use super::room::{Room, moved};
 use super::sole::Sole;
 use crate::math::{Vec2, lerp};
 use crate::motion::gait::foothold::{Foothold, Stance, turned};
 use crate::motion::gait::geometry::{LegGeometry, outward};
-use crate::motion::gait::ground::Ground;
-use crate::motion::gait::search::rest;
 
-/// The shares of the stance sole that are counted on, and of both soles after the landing.
+/// Shares of a sole: what the stance foot is counted on for, what is safe after the landing, and the error
+/// that is left to the next stance.
 const RELIED_ON: f64 = 0.414;
 const SAFE: f64 = 0.4;
 const LEFT_OVER: f64 = 0.275;
+/// The costs of a metre squared, against one of moving the foothold: of a capture point that is off its
+/// place, and off the soles; of the steps that are then still needed, and of being off the soles after those;
+/// and of the foot's own way in a hurry.
+const MISS_COST: f64 = 0.744;
 const BEYOND_COST: f64 = 4.74;
 const SEQUEL_COST: f64 = 1.14;
-const SEQUEL_TIME: f64 = 0.299;
-const SEQUEL_RANGE: f64 = 0.42;
-const FADE: f64 = 0.04;
-const MARGIN: f64 = 0.02;
-const EFFORT_COST: f64 = 0.0334;
-/// The costs, against moving the foothold, of a capture point that is off its place, and off the soles.
-const MISS_COST: f64 = 0.744;
 const FALL_COST: f64 = 10.0;
+const EFFORT_COST: f64 = 0.0334;
 /// In m/s at scale 1: the distances that a second of haste or delay is worth, and one of changing its mind.
 const HASTE_COST: f64 = 0.217;
 const DITHER_COST: f64 = 0.1;
+/// At scale 1, of those further steps: their seconds, the metres that the foot can go, and how far outside the
+/// capture point it lands. They count fully once that is `FADE` beyond the soles.
+const SEQUEL_TIME: f64 = 0.299;
+const SEQUEL_RANGE: f64 = 0.42;
+const MARGIN: f64 = 0.02;
+const FADE: f64 = 0.04;
 /// The most that a swing is drawn out.
 const LONGEST: f64 = 1.25;
-const TIMES: u32 = 10;
 /// In leg lengths: how far a foot may land ahead of the other or behind it, and beside it.
 const REACH: f64 = 0.748;
 const SIDE_REACH: f64 = 0.794;
 /// Metres at scale 1 that are left between the soles.
 const GAP: f64 = 0.0423;
-
-/// Metres at scale 1 from a foothold, at which the ground is tried on each of its four sides.
-const PROBES: [f64; 7] = [0.015, 0.035, 0.07, 0.12, 0.19, 0.28, 0.42];
-const LEAST_SUPPORT: f64 = 0.88;
-/// Metres at scale 1 that it may differ from the foothold's plane.
-const LEVEL: f64 = 0.02;
-
-/// How far a foothold may move on its own plane: ahead, to its left, back and to its right.
-#[derive(Debug, Clone, Copy)]
-pub struct Room {
-    sides: [f64; 4],
-    probed: usize,
-}
-
-impl Room {
-    /// Endless, until it is probed.
-    pub const UNKNOWN: Self = Self { sides: [f64::INFINITY; 4], probed: 0 };
-
-    /// Tries the next few places, nearest first.
-    pub fn probe(&mut self, ground: &Ground, stance: &Foothold, foothold: &Foothold, count: usize) {
-        let scale = ground.geometry.scale;
-        for index in (self.probed..4 * PROBES.len()).take(count) {
-            let (side, ring) = (index % 4, index / 4);
-            let way = turned(Vec2::x(), foothold.yaw + side as f64 * std::f64::consts::FRAC_PI_2);
-            let place = moved(foothold, foothold.point.xy() + way * PROBES[ring] * scale);
-            let is_level = |found: &Foothold| (found.point.z - place.point.z).abs() < LEVEL * scale;
-            let bears = || {
-                rest(ground, stance, place, LEAST_SUPPORT)
-                    .is_some_and(|(found, _)| !found.seen || is_level(&found.foothold))
-            };
-            if self.sides[side].is_infinite() && !bears() {
-                self.sides[side] = ring.checked_sub(1).map_or(0.0, |ring| PROBES[ring] * scale);
-            }
-            self.probed += 1;
-        }
-    }
-
-    fn hold(&self, foothold: &Foothold, point: Vec2) -> Vec2 {
-        let (shift, [ahead, left, back, right]) =
-            (turned(point - foothold.point.xy(), -foothold.yaw), self.sides);
-        foothold.point.xy()
-            + turned(
-                Vec2::new(shift.x.clamp(-back, ahead), shift.y.clamp(-right, left)),
-                foothold.yaw,
-            )
-    }
-}
-
-/// `foothold`, slid along its plane.
-fn moved(foothold: &Foothold, to: Vec2) -> Foothold {
-    Foothold { point: to.push(foothold.height_at(to)), ..*foothold }
-}
+/// The landing times that are tried.
+const TIMES: u32 = 10;
 
 /// A step as it was planned, and as it stands.
 pub struct Question<'a> {

@@ -18,7 +18,9 @@ const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
 const CLEARANCE: f64 = 0.0326;
 const NOISE: f64 = 0.015;
+/// The share of its time that a swing over a riser may be cut to.
 const STEEP_HASTE: f64 = 0.8;
+/// Metres at scale 1 of the ends of its way that are not searched for what it must clear.
 const TRIM: f64 = 0.04;
 /// The shares of a swing that a foot only rises for, and only descends for.
 const LEAST_WAIT: f64 = 0.03;
@@ -27,7 +29,9 @@ const LEAST_TAIL: f64 = 0.08;
 const LANDING_SPEED: f64 = 0.055;
 /// Seconds at scale 1: the least time for any change of course.
 const LEAST_TIME: f64 = 0.05;
+/// And for a whole swing.
 const SHORTEST: f64 = 0.183;
+/// The share of its velocity that a foot keeps on average, as it comes to rest.
 const CARRIED: f64 = 0.4;
 /// Metres at scale 1 by which a foot that has touched down falls short of half its commanded descent.
 const STALL: f64 = 0.00212;

@@ -1,7 +1,7 @@
 //! From the accelerations that are wanted to what the ground can give, and the joints' efforts for it.
 //!
 //! The upper body's motion is given, and the legs' follows from the base's and the feet's. That leaves a
-//! QP in 18 unknowns: the base's acceleration, and the wrench on each sole in its own frame, as shares of
+//! QP in 18 unknowns: the base's acceleration, and the wrench on each sole in the frame of its ground, as shares of
 //! the weight. Its limits are the soles' edges, friction and the legs' motors.
 
 use super::estimator::Estimator;
@@ -18,25 +18,27 @@ use nalgebra::{Matrix6, SMatrix, SVector};
 
 /// The friction that is counted on.
 const FRICTION: f64 = 0.513;
-const MOST_SWING: f64 = 60.0;
+/// How much more than that is counted on against twisting, since a sole that turns a little does no harm.
 const TWIST: f64 = 1.25;
 /// The shares of a sole's length and width that are pressed on. The rest is for what the model leaves out.
 const USED_LENGTH: f64 = 0.9;
 const USED_WIDTH: f64 = 0.865;
 /// The share of a motor's effort that is planned with, and of the weight that a foot always bears.
 const USED_EFFORT: f64 = 0.95;
-const USED_ANKLE: f64 = 0.95;
 const LEAST_LOAD: f64 = 0.03;
 /// How far each thing may be from what is wanted, for the same cost. In m/s² and rad/s²:
 const VERTICAL_SLACK: f64 = 0.144;
 const TILT_SLACK: f64 = 1.31;
 const YAW_SLACK: f64 = 3.15;
-/// In metres at scale 1: the whole centre of pressure, and that of one foot from its middle.
+/// In metres at scale 1: the whole centre of pressure, that of one foot from its middle, and the lever of
+/// its twist.
 const COP_SLACK: f64 = 0.003;
 const ANKLE_SLACK: f64 = 0.02;
 const TWIST_SLACK: f64 = 0.04;
 /// In shares of the weight: what one foot bears.
 const LOAD_SLACK: f64 = 0.5;
+/// In m/s²: the most that is asked of a foot in the air.
+const MOST_SWING: f64 = 60.0;
 /// In leg lengths. It keeps a straight knee's acceleration finite.
 const DAMPING: f64 = 0.0234;
 
@@ -145,7 +147,7 @@ impl Forces {
                 (lever(1.0) - lever(0.0), (body.pose.translation.z - sole.translation.z));
             if gradient.abs() > 0.7 && above < 0.3 * geometry.height {
                 let most =
-                    USED_ANKLE * self.limits[axis.joint] / (model.mass * GRAVITY * gradient.abs());
+                    USED_EFFORT * self.limits[axis.joint] / (model.mass * GRAVITY * gradient.abs());
                 let under = (-lever(0.0) / gradient).clamp(-half, half);
                 (heel, toe) = (heel.max(under - most), toe.min(under + most));
             }

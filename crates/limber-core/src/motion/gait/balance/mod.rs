@@ -6,9 +6,11 @@
 //! | [`pendulum`] | the capture point: the place over which the body would come to rest |
 //! | [`steps`] | when each foot lifts, and where and when it lands; so, where the capture point should be |
 //! | [`pelvis`], [`sole`] | what the legs are commanded to reach |
-//! | [`forces`] | after the limiter: the centre of pressure that draws the capture point back, and the efforts |
+//! | [`efforts`], [`forces`] | after the limiter: the centre of pressure that draws the capture point back, and the efforts |
 
 mod adjust;
+mod caution;
+mod efforts;
 mod estimator;
 mod flight;
 mod footing;
@@ -16,6 +18,7 @@ mod forces;
 mod pelvis;
 mod pendulum;
 mod preview;
+mod room;
 mod sole;
 mod steps;
 
@@ -29,40 +32,27 @@ use super::ground::Ground;
 use super::legs::Legs;
 use super::steer::Intent;
 use crate::error::Error;
-use crate::ik::dynamics::{Spatial, halves};
-use crate::ik::leg_bounds::{pose_error, stack};
+use crate::ik::dynamics::Spatial;
+use crate::ik::leg_bounds::pose_error;
 use crate::ik::legs::{HEEL_RISE, LegsGoal};
 use crate::math::{Iso, Vec2, Vec3, transform_point, wrap_angle, yaw_of};
 use crate::motion::body::PelvisOffset;
 use crate::motion::{Frame, Measurement};
 use crate::rig::{Leg, Masses, Rig};
-use estimator::{Estimator, Reading, gain};
-use forces::{Demand, FootDemand, Forces, Grant, Load};
+use efforts::Commanded;
+use estimator::{Estimator, Reading};
+use forces::{Forces, Grant, Load};
 use pelvis::Pelvis;
 use pendulum::Pendulum;
 use std::sync::Arc;
-use steps::{Phase, Scene};
+use steps::Scene;
 
-/// How far the centre of pressure moves for each metre that the capture point strays. Above 1, it is drawn back.
-const FEEDBACK: f64 = 1.66;
-/// In 1/s² and 1/s at scale 1: the stiffness and the damping that the efforts add to the motors' own, for
-/// the pelvis's height, for its attitude, and for a foot in the air.
-const HEIGHT_STIFFNESS: f64 = 63.3;
-const HEIGHT_DAMPING: f64 = 12.0;
-const TILT_STIFFNESS: f64 = 195.0;
-const TILT_DAMPING: f64 = 16.8;
-const SWING_STIFFNESS: f64 = 234.0;
-const SWING_DAMPING: f64 = 25.9;
-/// Seconds at scale 1: in which a planted foot's command goes to where it is measured, the same for its
-/// height, and in which a foot that has landed takes the whole weight.
+/// Seconds at scale 1 in which a planted foot's command goes to where it is measured, and the same for
+/// its height.
 const SETTLING: f64 = 0.311;
 const STOPPING: f64 = 0.129;
-const LOADING: f64 = 0.0487;
-const URGING: f64 = 3.5;
-const JERK: f64 = 2290.0;
+/// Seconds after a landing at which the pelvis gets to the height for it.
 const SINKING: f64 = 0.0419;
-/// The share of the soles beyond which a capture point makes it throw its trunk.
-const THROWING: f64 = 0.9;
 /// Radians by which a heel has risen when only the toe bears.
 const TIPTOE: f64 = 0.08;
 /// Seconds after which a measurement says nothing.
@@ -73,40 +63,9 @@ const UPRIGHT: f64 = 0.1;
 /// In leg lengths: how far from the feet its centre of mass is then, and how far down.
 const FALLEN_REACH: f64 = 0.8;
 const FALLEN_DROP: f64 = 0.4;
-/// Seconds for which it must then stay upright, and in which a fallen robot's efforts fade and its feet close.
+/// Seconds for which it must then stay upright, and in which a fallen robot's feet close.
 const RECOVERED: f64 = 2.0;
-const FADING: f64 = 0.1;
 const CLOSING: f64 = 1.0;
-
-/// A commanded pose, with the rates that it had on the last tick.
-#[derive(Debug, Clone, Copy, Default)]
-struct Commanded {
-    pose: Iso,
-    twist: Spatial,
-    acceleration: Spatial,
-}
-
-impl Commanded {
-    fn move_to(&mut self, pose: Iso, period: f64) {
-        let twist = pose_error(&pose, &self.pose, 1.0) / period;
-        let (linear, angular) = halves(&((twist - self.twist) / period - self.acceleration));
-        let change =
-            stack(linear.cap_magnitude(JERK * period), angular.cap_magnitude(3.0 * JERK * period));
-        *self = Self { pose, twist, acceleration: self.acceleration + change };
-    }
-
-    /// The acceleration that brings what is measured onto it. The gains are along each axis.
-    fn acceleration_from(
-        &self,
-        (pose, twist): (Iso, Spatial),
-        stiffness: Spatial,
-        damping: Spatial,
-    ) -> Spatial {
-        self.acceleration
-            + pose_error(&self.pose, &pose, 1.0).component_mul(&stiffness)
-            + (self.twist - twist).component_mul(&damping)
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Balancer {
@@ -376,87 +335,5 @@ impl Balancer {
             .lifting()
             .map_or(0.5 * (feet[0].point.z + feet[1].point.z), |side| feet[1 - side].point.z);
         self.pelvis.rise(geometry, steps.clock, time.max(least), travel, ground, &feet);
-    }
-
-    /// Adds the efforts to a tick's final command.
-    pub fn exert(&mut self, geometry: &LegGeometry, legs: &Legs, frame: &mut Frame) {
-        let (period, scale, beat) = (self.period, geometry.scale, geometry.scale.sqrt());
-        let before = (self.base, self.soles);
-        self.base.move_to(legs.pose.base_to_odom, period);
-        for (sole, posed) in self.soles.iter_mut().zip(legs.ik.forward(&legs.pose)) {
-            sole.move_to(posed.sole_to_odom, period);
-        }
-        for ((acceleration, last), now) in
-            self.forces.accelerations.iter_mut().zip(&mut self.velocities).zip(&frame.velocities)
-        {
-            *acceleration = (now - std::mem::replace(last, *now)) / period;
-        }
-        if self.has_fallen() {
-            self.pelvis.give_way(Vec3::zeros(), scale, period);
-            self.grant = Grant {
-                loads: self.grant.loads.map(|_| Load { share: 0.5, cop: Vec2::zeros() }),
-                ..Grant::default()
-            };
-            return frame
-                .efforts
-                .iter_mut()
-                .for_each(|effort| *effort *= 1.0 - gain(period, FADING));
-        }
-
-        let (support, pendulum) = (self.steps.support(), &self.pendulum);
-        let (planned, wanted) = self.steps.cop(geometry).at(0.0, pendulum.omega);
-        let (planned, feedback) =
-            if self.steps.waits() { (wanted, URGING) } else { (planned, FEEDBACK) };
-        let asked = planned + (pendulum.capture_point() - wanted) * feedback;
-        let cop = support.nearest(asked, 1.0);
-        let capture = pendulum.capture_point();
-        let held = || capture - support.nearest(capture, THROWING);
-        let thrown =
-            self.pelvis.throw(self.steps.swinging().map_or_else(held, |it| it.escaped), scale);
-
-        // What is measured is a tick old, so it is compared with the command of a tick ago.
-        let follow = |now: &Commanded, before: &Commanded, state, gains: [[f64; 2]; 2]| {
-            let along =
-                |gain: usize, unit: f64| Spatial::from_fn(|axis, _| gains[axis / 3][gain] / unit);
-            let commanded = Commanded { acceleration: now.acceleration, ..*before };
-            commanded.acceleration_from(state, along(0, scale), along(1, beat))
-        };
-        let state = &self.estimator;
-        let gains = [[HEIGHT_STIFFNESS, HEIGHT_DAMPING], [TILT_STIFFNESS, TILT_DAMPING]];
-        let mut base = follow(&self.base, &before.0, (state.base_to_odom, state.base_twist), gains);
-        let turning = halves(&base).1 - self.pelvis.forced;
-        base = stack(Vec3::z() * base.z, turning + thrown);
-        let foot = |side: usize| {
-            let on_toe = (legs.pose.pivots[side][HEEL_RISE] / TIPTOE).clamp(0.0, 1.0).powi(2);
-            match self.steps.phase {
-                Phase::Swing(step) if step.side == side => FootDemand::Swings(follow(
-                    &self.soles[side],
-                    &before.1[side],
-                    state.soles[side],
-                    [[SWING_STIFFNESS, SWING_DAMPING]; 2],
-                )),
-                Phase::Swing(_) => FootDemand::Presses { share: 1.0, most: 2.0, on_toe },
-                Phase::Transfer(transfer) => {
-                    let has_landed =
-                        self.steps.footstep.is_some_and(|footstep| footstep.side == side);
-                    let most = if has_landed {
-                        (transfer.since_landing / (LOADING * beat)).min(2.0)
-                    } else {
-                        2.0
-                    };
-                    FootDemand::Presses { share: support.share(side, cop), most, on_toe }
-                }
-            }
-        };
-        let demand = Demand {
-            base,
-            feet: [foot(0), foot(1)],
-            planes: self.steps.feet.map(|foot| foot.sole_to_odom()),
-            cop: cop - pendulum.center,
-            height: pendulum.height,
-            drift: pendulum.drift,
-        };
-        self.grant = self.forces.solve(geometry, &mut self.estimator, &demand, &mut frame.efforts);
-        self.pelvis.give_way(halves(&self.grant.base).1 - turning, scale, period);
     }
 }

@@ -1,28 +1,19 @@
 //! The next footstep, which is known a step ahead so that the body can lean towards it in time.
 
+use super::caution::can_balance;
 use super::flight::Flight;
 use super::steps::SWING;
 use crate::math::Vec2;
 use crate::motion::gait::chooser::StepChooser;
-use crate::motion::gait::foothold::{Foothold, Stance};
+use crate::motion::gait::foothold::Foothold;
 use crate::motion::gait::geometry::LegGeometry;
 use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::{self, Found, Offset, Request, Search};
 use crate::motion::gait::steer::{Intent, Stride};
-use crate::terrain::Band;
 
 /// Seconds: the length of a long search, and the pause between two where one has failed.
 const SEARCH_TIME: f64 = 0.05;
 const RETRY: f64 = 0.25;
-/// Metres at scale 1: the least rise that is a stair.
-const STAIR: f64 = 0.05;
-const LEDGE: f64 = 0.02;
-const SLACK: f64 = 0.03;
-const BERTH: f64 = 0.018;
-const FIRM: f64 = 0.98;
-const NARROWEST: f64 = 0.8;
-const TILTED: f64 = 0.09;
-const LONGEST_SWING: f64 = 0.8;
 /// The least gradient that ground under both feet must have for unseen ground to be taken to go on so.
 const SLOPE: f64 = 0.06;
 
@@ -128,48 +119,6 @@ impl Preview {
             }
         }
     }
-}
-
-/// What a step may be, beyond what the legs can reach. A change of level is from flat to flat, both feet
-/// stand on each stair, and no swing takes so long that the stance foot could not hold the body.
-fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
-    let (geometry, Request { side, from, stance, .. }) = (ground.geometry, request);
-    let ledge = |of: &Foothold| {
-        let [over, under] = [
-            of.point.z - stance.height_at(of.point.xy()),
-            of.height_at(stance.point.xy()) - stance.point.z,
-        ];
-        // Two planes that meet between the feet make no ledge.
-        if over * under < 0.0 {
-            0.0
-        } else {
-            over.signum() * over.abs().min(under.abs()) / geometry.scale
-        }
-    };
-    let (before, after) = (ledge(from), ledge(to));
-    let is_tilted = stance.slope.norm().max(to.slope.norm()) > TILTED;
-    let fits_beside = |along: f64| {
-        let center = to.center(geometry, *side) + request.travel * along * SLACK * geometry.scale;
-        let beside = Foothold::beside(geometry, 1 - side, center.push(to.point.z), to.yaw);
-        search::rest(ground, to, beside, FIRM).is_some_and(|(Found { foothold, .. }, _)| {
-            (foothold.point.z - to.height_at(foothold.point.xy())).abs() < LEDGE * geometry.scale
-                && (foothold.slope - to.slope).norm() < TILTED
-        })
-    };
-    let is_plain = to.slope.norm() < TILTED && after.abs() < STAIR;
-    let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
-    let low = to.point.z + STAIR * geometry.scale + to.slope.norm() * geometry.sole_half_size.x;
-    let (around, band) =
-        (to.patch(geometry, BERTH * geometry.scale), Band { low, high: low + geometry.max_rise });
-    let least = SWING * geometry.scale.sqrt();
-    !(is_tilted && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope))
-        && (after.abs() < STAIR || before * after.signum() > -STAIR)
-        && (!request.advancing
-            || geometry.ankle_roll.is_some()
-            || ground.terrain.highest(&around, band).is_none())
-        && width(to) > width(&request.nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
-        && (is_plain || (fits_beside(0.0) && (fits_beside(1.0) || fits_beside(-1.0))))
-        && Flight::plan(ground, from, *to, least).duration < LONGEST_SWING * geometry.scale.sqrt()
 }
 
 /// Unseen ground is taken to be level with the other foot, unless both feet feel the same slope.

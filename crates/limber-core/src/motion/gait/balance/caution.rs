@@ -1,0 +1,72 @@
+//! The steps that can be balanced, of those that the legs can reach. Where there is none, the robot stops.
+
+use super::flight::Flight;
+use super::steps::SWING;
+use crate::motion::gait::foothold::{Foothold, Stance};
+use crate::motion::gait::ground::Ground;
+use crate::motion::gait::search::{Request, rest};
+use crate::terrain::Band;
+
+/// Metres at scale 1: the least change of level that is a ledge, and that is a stair.
+const LEDGE: f64 = 0.02;
+const STAIR: f64 = 0.05;
+/// The gradient above which a foothold is tilted.
+const TILTED: f64 = 0.09;
+/// Metres at scale 1: how much longer than a sole a tread must be, and how far from a riser a foot that
+/// cannot roll lands.
+const SLACK: f64 = 0.03;
+const BERTH: f64 = 0.018;
+/// The share of a sole that must then be supported.
+const FIRM: f64 = 0.98;
+/// Of the usual distance between the feet.
+const NARROWEST: f64 = 0.8;
+/// Seconds at scale 1. The stance foot could not hold the body for longer.
+const LONGEST_SWING: f64 = 0.8;
+
+pub fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
+    let (geometry, Request { side, from, stance, nominal, .. }) = (ground.geometry, request);
+    let [before, after] = [from, to].map(|foot| ledge(stance, foot) / geometry.scale);
+    // A change of level is from flat to flat, and both feet stand on each stair.
+    let is_rubble = stance.slope.norm().max(to.slope.norm()) > TILTED
+        && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope);
+    let passes_a_stair = after.abs() >= STAIR && before * after.signum() <= -STAIR;
+    let is_plain = to.slope.norm() < TILTED && after.abs() < STAIR;
+    let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
+    // Such a robot balances by stepping aside, which a riser at its toe would bar.
+    let needs_berth = request.advancing && geometry.ankle_roll.is_none();
+    let beat = geometry.scale.sqrt();
+    !(is_rubble || passes_a_stair)
+        && width(to) > width(nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
+        && (!needs_berth || is_clear_of_risers(ground, to))
+        && (is_plain || has_room_beside(ground, request, to))
+        && Flight::plan(ground, from, *to, SWING * beat).duration < LONGEST_SWING * beat
+}
+
+/// How far `foot` is above `stance`. Two planes that meet between the feet make no ledge.
+fn ledge(stance: &Foothold, foot: &Foothold) -> f64 {
+    let over = foot.point.z - stance.height_at(foot.point.xy());
+    let under = foot.height_at(stance.point.xy()) - stance.point.z;
+    if over * under < 0.0 { 0.0 } else { over.signum() * over.abs().min(under.abs()) }
+}
+
+fn is_clear_of_risers(ground: &Ground, to: &Foothold) -> bool {
+    let geometry = ground.geometry;
+    let low = to.point.z + STAIR * geometry.scale + to.slope.norm() * geometry.sole_half_size.x;
+    let band = Band { low, high: low + geometry.max_rise };
+    ground.terrain.highest(&to.patch(geometry, BERTH * geometry.scale), band).is_none()
+}
+
+/// The other foot could stand on the same plane, with some slack.
+fn has_room_beside(ground: &Ground, request: &Request, to: &Foothold) -> bool {
+    let (geometry, side) = (ground.geometry, request.side);
+    let fits = |along: f64| {
+        let center = to.center(geometry, side) + request.travel * along * SLACK * geometry.scale;
+        let beside = Foothold::beside(geometry, 1 - side, center.push(to.point.z), to.yaw);
+        rest(ground, to, beside, FIRM).is_some_and(|(found, _)| {
+            let Foothold { point, slope, .. } = found.foothold;
+            (point.z - to.height_at(point.xy())).abs() < LEDGE * geometry.scale
+                && (slope - to.slope).norm() < TILTED
+        })
+    };
+    fits(0.0) && (fits(1.0) || fits(-1.0))
+}
