@@ -94,7 +94,6 @@ pub fn contents(plan: &Plan, id: usize, repairs: &mut Repairs) -> Vec<Element> {
             .set("surface/bounce/restitution_coefficient", 1)
             .set("surface/contact/collide_bitmask", mask)
     }));
-    // One that stands free feels a blow through its IMU, and has no time to spare for these.
     let is_sensed = !solids.is_empty() && !plan.is_free;
     contents.extend(is_sensed.then(|| contact_sensor((0..solids.len()).map(name))));
     contents

@@ -150,7 +150,8 @@ pub fn generate(source: &RigSource, rig: &Robot, options: &Options) -> Result<Wo
     use topics::*;
     let commands = if is_free { TRAJECTORY } else { ACTUATORS };
     let mut topics = vec![CLOCK, commands, JOINT_STATES, TRUE_POSES];
-    if !is_free || !options.bare {
+    // One that stands free feels a blow through its IMU.
+    if !is_free {
         world = world.with(Element::system("Contact"));
         topics.push(CONTACTS);
     }

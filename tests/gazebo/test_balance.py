@@ -1,12 +1,14 @@
 """Walking free on PD motors, in a Gazebo that waits for nobody, judged from Gazebo's own state."""
 
+import math
+
 import numpy as np
-import pytest
 
 from simulated.free import FreeRobot
 from simulated.truth import ground
 
 # isort: split
+from live.messages import xyz
 from oracle.cli import limber
 from oracle.geometry import wrapped
 from oracle.mcap_file import read_topics
@@ -34,21 +36,19 @@ def test_the_g1_walks_turns_and_climbs_and_its_recording_replays_exactly(tmp_pat
             return lambda: np.clip(wrapped(heading - world.heading), -0.5, 0.5)
 
         world.drive(0.45, towards(NORTH), lambda: world.place[1] > home[1] + WAY, 20)
-        speed = WAY / (world.time - start)
+        speed, believed = WAY / (world.time - start), xyz(world.ros.status.ground)[:2]
+        # Not its bearing, which drifts with the gyroscope's bias.
+        odom = math.dist(believed, home) / math.dist(world.soles()[:, 0, :2, 3].mean(0), home) - 1
         world.drive(0, lambda: -0.5, lambda: world.heading < 0.35, 10)
         landing = ground(tmp_path / "world.sdf")[-1]
         world.drive(0.3, towards(0), lambda: world.place[0] > landing.x[0] + 0.25, 25)
         world.halt()
 
-        status = world.ros.status
-        drift = np.linalg.norm(
-            world.soles()[:, 0, :2, 3].mean(0) - (status.ground.x, status.ground.y)
-        )
-        print(f"{speed:.2f} m/s; leans {world.lean(start):.3f} rad; odom is {drift:.3f} m off")
+        print(f"{speed:.2f} m/s; leans {world.lean(start):.3f} rad; odom's way is {odom:.1%} off")
         print(f"ends at {world.time:.1f} s; commands are late by {world.lateness().max(0)} ms")
         assert_at_rest_on_both_soles(world, STEPS * RISE)
         assert speed > 0.3 and abs(world.heading) < 0.2
-        assert drift < 0.05 * WAY and status.ground.z == pytest.approx(STEPS * RISE, abs=0.03)
+        assert abs(odom) < 0.05 and abs(world.ros.status.ground.z - STEPS * RISE) < 0.03
         assert world.ros.stop() == 0
 
     done = limber("replay", world.recording, "--expect", world.recording, "--tolerance=0")
