@@ -84,8 +84,9 @@ impl Controller {
 
     /// What was worked out about the robot, as `limber inspect --json` has it.
     fn inspect<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let report = serde_json::to_string(&self.rig.report()).map_err(invalid)?;
-        py.import("json")?.call_method1("loads", (report,))
+        let mut report = serde_json::to_value(self.rig.report()).map_err(invalid)?;
+        report["walking"] = serde_json::json!(self.core.abilities());
+        py.import("json")?.call_method1("loads", (report.to_string(),))
     }
 
     /// Advances by one period, with all that it has been told since the last step.
