@@ -69,6 +69,21 @@ def test_a_bag_has_the_efforts_that_hold_the_upper_body_up(aiming, tmp_path):
     assert not len(read_topics(out)["/joint_commands"][-1].effort)
 
 
+def test_a_differentials_motors_share_the_efforts_of_its_joints(aiming, tmp_path):
+    pitch, elbow = "right_shoulder_pitch", "right_elbow"
+    limits, out = {"range": [-9, 9], "velocity": 9}, tmp_path / "out.mcap"
+    actuators = [
+        {"name": name, "joints": {pitch: 2, elbow: sign}, **limits}
+        for name, sign in (("sum", 1), ("difference", -1))
+    ]
+    replay(aiming, out=out, robot=balancing(tmp_path / "rig.yaml", actuators=actuators))
+    last = read_topics(out)["/joint_commands"][-1]
+    effort = dict(zip(last.name, last.effort, strict=True))
+    assert min(abs(effort[pitch]), abs(effort[elbow])) > 0.1
+    assert 2 * (effort["sum"] + effort["difference"]) == pytest.approx(effort[pitch])
+    assert effort["sum"] - effort["difference"] == pytest.approx(effort[elbow])
+
+
 def test_a_golden_tells_a_heavier_robot_by_its_efforts_alone(tmp_path):
     (still := tmp_path / "still.yaml").write_text("{duration: 1, events: [{at: 0, idle: false}]}")
     heavier = re.sub(r'(?<=<mass value=")[^"]*', lambda m: str(1.2 * float(m[0])), URDF.read_text())
