@@ -168,6 +168,7 @@ impl Topic {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one at a time, and most are messages")]
 pub enum Decoded<'a> {
     Message(Incoming),
     /// It has a path of its own, to the mapper.

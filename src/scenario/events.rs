@@ -112,6 +112,7 @@ impl<'de> Visitor<'de> for Commands {
 
 /// What a scenario sends on a tick.
 #[derive(Debug, Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "most are messages")]
 pub enum Action {
     Message(Incoming),
     Command(Command),
