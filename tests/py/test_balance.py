@@ -2,6 +2,7 @@
 
 import pytest
 
+from oracle.balance.conditions import Conditions
 from oracle.balance.machine import machine
 from oracle.balance.run import Setup
 from oracle.balance.trials import TRIALS
@@ -9,18 +10,27 @@ from oracle.balance.trials import TRIALS
 REFUSALS = [name for name in TRIALS if name.startswith("refuse")]
 
 
-def play(robot, name, seed):
-    trial = TRIALS[name]
-    result = trial.play(Setup(machine(robot), seed, trial.seeded_size(seed), seconds=25))
+def play(robot, name, seed, **unusual):
+    trial, conditions = TRIALS[name], Conditions(images=3, **unusual)
+    result = trial.play(Setup(machine(robot), seed, trial.seeded_size(seed), 25, conditions))
     assert result.fault == "", (
         f"scripts/balance-trials --robots {robot} --trials {name} --seed {seed} --seconds 25"
+        f" --images 3 {unusual or ''}"
     )
     return result
 
 
-@pytest.mark.parametrize("robot", ["g1", "builtin", "sigmaban"])
+@pytest.mark.parametrize("robot", ["g1", "builtin", "h1"])
 def test_it_follows_random_velocities_and_feels_no_blow(robot):
     assert play(robot, "wander", 0).figures["false_hits"] == 0
+
+
+def test_it_walks_on_stiff_joints_that_ignore_its_efforts():
+    play("builtin", "wander", 1, servos=True, untold=True, gains=8)
+
+
+def test_it_starts_from_straight_legs():
+    play("g1", "bump-up", 1, straight=True)
 
 
 @pytest.mark.parametrize("name", ["ramp-seen", "stairs", "bump-up", "bump-down"])

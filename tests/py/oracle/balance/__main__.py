@@ -54,6 +54,7 @@ def parse() -> argparse.Namespace:
     add("--untold", action="store_true", help="keep those two out of the rig file")
     add("--errors", type=float, default=1, help="multiplies the errors of sensors and masses")
     add("--delay", type=int, help="milliseconds, in place of the seed's")
+    add("--straight", action="store_true", help="start with every joint at zero")
     add("--images", type=int, default=10, help="a second; mapping them is most of the work")
     add("--log", type=Path, help="write one run's every tick to this .npz")
     add("--sheet", type=Path, help="draw one run to this .png")

@@ -15,6 +15,8 @@ class Conditions:
     """Multiplies every error of the sensors and of the masses."""
     delay: int | None = None
     """Milliseconds, in place of the seed's."""
+    straight: bool = False
+    """The robot starts with every joint at zero, and not in limber's stance."""
     images: int = 10
     """The camera's, in a second."""
 

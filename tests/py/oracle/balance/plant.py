@@ -38,20 +38,21 @@ class Plant:
         self.addresses = self.model.jnt_qposadr[joints].astype(np.intp)
         self.dofs = self.model.jnt_dofadr[joints]
         self.soles = [self.model.site(f"{side}_sole").id for side in SIDES]
-        self._stand(start)
+        positions = start.positions * (not conditions.straight)
+        self._stand(start.root_pose, positions)
 
         seeded = int(random.integers(*DELAYS, endpoint=True))
         self.delay = seeded if conditions.delay is None else conditions.delay
         self._stiffness, self._damping = machine.gains(conditions)
         self._takes_effort = not conditions.servos
-        self._on_the_way = deque([self._stiffness * start.positions] * self.delay)
+        self._on_the_way = deque([self._stiffness * positions] * self.delay)
         self._control = self.data.ctrl
         self._lowest = self._height() - MOST_SUNK * machine.walker.leg_length
 
-    def _stand(self, start: limber.Frame) -> None:
-        """In the commanded pose, with the soles on the ground whatever limber takes them to be."""
-        self.data.qpos[:7] = start.root_pose[[0, 1, 2, 6, 3, 4, 5]]
-        self.data.qpos[self.addresses] = start.positions
+    def _stand(self, root_pose: Array, positions: Array) -> None:
+        """In that pose, with the soles on the ground whatever limber takes them to be."""
+        self.data.qpos[:7] = root_pose[[0, 1, 2, 6, 3, 4, 5]]
+        self.data.qpos[self.addresses] = positions
         mujoco.mj_kinematics(self.model, self.data)
         self.data.qpos[2] -= self.data.site_xpos[self.soles, 2].min()
         mujoco.mj_forward(self.model, self.data)

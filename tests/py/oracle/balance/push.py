@@ -40,4 +40,4 @@ def push(setup: Setup, walking: bool) -> Result:
     run.halt()
     if not walking:
         figures["steps"] = run.frame.status.steps - before.steps
-    return judged(run, **figures)
+    return judged(run, "", "", **figures)

@@ -22,7 +22,8 @@ def draw(log: Log, path: Path, span: tuple[float, float] | None = None) -> None:
     assert log.plant
     model, times = log.plant.model, np.array(log.columns["time"])
     data = mujoco.MjData(model)
-    moments = np.linspace(*(span or times[[0, -1]]), COLUMNS * ROWS)
+    first, last = span or times[[0, -1]]
+    moments = np.linspace(first, last, COLUMNS * ROWS)
     sheet = Image.new("RGB", (2 * CELL * COLUMNS, CELL * ROWS))
     reach = 1.5 * log.columns["true_com"][0][2]
     for cell, tick in enumerate(np.searchsorted(times, moments).clip(max=len(times) - 1)):

@@ -43,7 +43,7 @@ def wander(setup: Setup) -> Result:
         weights = wanted * (1, 1, setup.machine.scale**2 / 4)
         if (weights * got).sum() < LEAST_SHARE * (weights * wanted).sum():
             fault = "did not keep up"
-    return judged(run, fault, **figures)
+    return judged(run, fault, "", **figures)
 
 
 def _command(random: Generator, top_speed: float) -> Array:
