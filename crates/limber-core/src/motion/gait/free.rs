@@ -25,8 +25,10 @@ const OUTWARD: f64 = 0.19;
 const CAREFUL: f64 = 0.22;
 /// Metres at scale 1.
 const LONGEST_STEP: f64 = 0.45;
-const HIGHEST_STEP: f64 = 0.22;
-const FOOT_LIFT: f64 = 0.0691;
+const HIGHEST_STEP: f64 = 0.2;
+/// For a foot that cannot roll, which has little time to be in the air.
+const HIGHEST_ON_EDGE: f64 = 0.125;
+const FOOT_LIFT: f64 = 0.069;
 /// In radians.
 const STEEPEST: f64 = 0.225;
 /// A robot that is measured with its soles and its pelvis no further from level than this, in radians,
@@ -56,7 +58,8 @@ impl Walker {
             geometry.foot_lift = FOOT_LIFT * scale;
         }
         if settings.max_step_height.is_none() {
-            geometry.max_rise = geometry.max_rise.min(HIGHEST_STEP * scale);
+            let highest = geometry.ankle_roll.map_or(HIGHEST_ON_EDGE, |_| HIGHEST_STEP);
+            geometry.max_rise = geometry.max_rise.min(highest * scale);
         }
         if settings.max_slope.is_none() {
             geometry.max_slope = STEEPEST.tan();

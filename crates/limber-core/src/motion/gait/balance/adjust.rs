@@ -14,33 +14,33 @@ use crate::motion::gait::geometry::{LegGeometry, outward};
 
 /// Shares of a sole: what the stance foot is counted on for, what is safe after the landing, and the error
 /// that is left to the next stance.
-const RELIED_ON: f64 = 0.414;
+const RELIED_ON: f64 = 0.36;
 const SAFE: f64 = 0.4;
-const LEFT_OVER: f64 = 0.275;
+const LEFT_OVER: f64 = 0.27;
 /// The costs of a metre squared, against one of moving the foothold: of a capture point that is off its
 /// place, and off the soles; of the steps that are then still needed, and of being off the soles after those;
 /// and of the foot's own way in a hurry.
-const MISS_COST: f64 = 0.744;
-const BEYOND_COST: f64 = 4.74;
-const SEQUEL_COST: f64 = 1.14;
+const MISS_COST: f64 = 0.74;
+const BEYOND_COST: f64 = 5.4;
+const SEQUEL_COST: f64 = 1.1;
 const FALL_COST: f64 = 10.0;
-const EFFORT_COST: f64 = 0.0334;
+const EFFORT_COST: f64 = 0.033;
 /// In m/s at scale 1: the distances that a second of haste or delay is worth, and one of changing its mind.
-const HASTE_COST: f64 = 0.217;
+const HASTE_COST: f64 = 0.19;
 const DITHER_COST: f64 = 0.1;
 /// At scale 1, of those further steps: their seconds, the metres that the foot can go, and how far outside the
 /// capture point it lands. They count fully once that is `FADE` beyond the soles.
-const SEQUEL_TIME: f64 = 0.299;
+const SEQUEL_TIME: f64 = 0.3;
 const SEQUEL_RANGE: f64 = 0.42;
 const MARGIN: f64 = 0.02;
 const FADE: f64 = 0.04;
 /// The most that a swing is drawn out.
-const LONGEST: f64 = 1.25;
+const LONGEST: f64 = 1.2;
 /// In leg lengths: how far a foot may land ahead of the other or behind it, and beside it.
-const REACH: f64 = 0.748;
-const SIDE_REACH: f64 = 0.794;
+const REACH: f64 = 0.76;
+const SIDE_REACH: f64 = 0.79;
 /// Metres at scale 1 that are left between the soles.
-const GAP: f64 = 0.0423;
+const GAP: f64 = 0.036;
 /// The landing times that are tried.
 const TIMES: u32 = 10;
 

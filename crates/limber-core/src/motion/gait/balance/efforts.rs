@@ -15,23 +15,23 @@ use crate::motion::gait::legs::Legs;
 
 /// How far the centre of pressure moves for each metre that the capture point strays; above 1, it is drawn
 /// back. The second is for while a foot waits to lift.
-const FEEDBACK: f64 = 1.66;
-const URGING: f64 = 3.5;
+const FEEDBACK: f64 = 1.8;
+const URGING: f64 = 4.0;
 /// In 1/s² and 1/s at scale 1: the stiffness and the damping that the efforts add to the motors' own, for
 /// the pelvis's height, for its attitude, and for a foot in the air.
-const HEIGHT_STIFFNESS: f64 = 63.3;
+const HEIGHT_STIFFNESS: f64 = 71.0;
 const HEIGHT_DAMPING: f64 = 12.0;
-const TILT_STIFFNESS: f64 = 195.0;
-const TILT_DAMPING: f64 = 16.8;
-const SWING_STIFFNESS: f64 = 234.0;
-const SWING_DAMPING: f64 = 25.9;
+const TILT_STIFFNESS: f64 = 240.0;
+const TILT_DAMPING: f64 = 20.0;
+const SWING_STIFFNESS: f64 = 230.0;
+const SWING_DAMPING: f64 = 26.0;
 /// In m/s³. A leg at the end of its range jolts its sole, and the efforts are not to follow that.
-const JERK: f64 = 2290.0;
+const JERK: f64 = 2400.0;
 /// The share of the soles beyond which a capture point makes it throw its trunk.
 const THROWING: f64 = 0.9;
 /// Seconds: at scale 1, in which a foot that has landed takes the whole weight; and in which a fallen
 /// robot's efforts fade.
-const LOADING: f64 = 0.0487;
+const LOADING: f64 = 0.049;
 const FADING: f64 = 0.1;
 
 /// A commanded pose, with the rates that it had on the last tick.

@@ -15,9 +15,9 @@ const JOINT_FILTER: f64 = 0.003;
 const DIFFERENCE_FILTER: f64 = 0.008;
 /// Of the IMU's tilt against the gyroscope, and of the legs' odometry against the accelerometer.
 const LEVELLING: f64 = 0.1;
-const ODOMETRY: f64 = 0.0353;
+const ODOMETRY: f64 = 0.035;
 /// In m/s. A foot that seems to move faster than this, by the accelerometer, is slipping or not yet down.
-const SLIPPING: f64 = 0.264;
+const SLIPPING: f64 = 0.26;
 /// Of the gyroscope's bias about the vertical, which shows in a foot that seems to turn as it stands.
 const BIAS_TIME: f64 = 1.0;
 /// In rad/s. A foot that turns faster is slipping.

@@ -9,34 +9,34 @@ use crate::motion::gait::ground::Ground;
 use crate::motion::gait::swing::profile;
 
 /// In m/s²: the peak accelerations of an unhurried swing, up or down and along. A hurried one may take these.
-const LIFTING: f64 = 10.8;
-const TRAVELLING: f64 = 13.0;
-const HURRIED_LIFTING: f64 = 34.2;
-const HURRIED_TRAVELLING: f64 = 46.1;
+const LIFTING: f64 = 11.0;
+const TRAVELLING: f64 = 14.0;
+const HURRIED_LIFTING: f64 = 34.0;
+const HURRIED_TRAVELLING: f64 = 49.0;
 /// The peak acceleration of a quintic that goes one metre in one second.
 const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
-const CLEARANCE: f64 = 0.0326;
+const CLEARANCE: f64 = 0.029;
 const NOISE: f64 = 0.015;
 /// The share of its time that a swing over a riser may be cut to.
-const STEEP_HASTE: f64 = 0.8;
+const STEEP_HASTE: f64 = 0.78;
 /// Metres at scale 1 of the ends of its way that are not searched for what it must clear.
 const TRIM: f64 = 0.04;
 /// The shares of a swing that a foot only rises for, and only descends for.
 const LEAST_WAIT: f64 = 0.03;
 const LEAST_TAIL: f64 = 0.08;
 /// In m/s at scale 1: the speed at which a foot meets the ground. Any faster, stiff legs would bounce.
-const LANDING_SPEED: f64 = 0.055;
+const LANDING_SPEED: f64 = 0.067;
 /// Seconds at scale 1: the least time for any change of course.
 const LEAST_TIME: f64 = 0.05;
 /// And for a whole swing.
-const SHORTEST: f64 = 0.183;
+const SHORTEST: f64 = 0.19;
 /// The share of its velocity that a foot keeps on average, as it comes to rest.
 const CARRIED: f64 = 0.4;
 /// Metres at scale 1 by which a foot that has touched down falls short of half its commanded descent.
-const STALL: f64 = 0.00212;
+const STALL: f64 = 0.0021;
 /// It must fall shorter by this share of its height above the ground that it expects.
-const DOUBT: f64 = 0.236;
+const DOUBT: f64 = 0.24;
 /// Seconds at scale 1 by which a foot may follow its command.
 const LAG: f64 = 0.02;
 /// It is only believed while that descent is faster than this, in m/s at scale 1.

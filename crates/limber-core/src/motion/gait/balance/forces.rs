@@ -17,30 +17,30 @@ use crate::rig::{GRAVITY, JointId, Rig};
 use nalgebra::{Matrix6, SMatrix, SVector};
 
 /// The friction that is counted on.
-const FRICTION: f64 = 0.513;
+const FRICTION: f64 = 0.57;
 /// How much more than that is counted on against twisting, since a sole that turns a little does no harm.
-const TWIST: f64 = 1.25;
+const TWIST: f64 = 1.4;
 /// The shares of a sole's length and width that are pressed on. The rest is for what the model leaves out.
 const USED_LENGTH: f64 = 0.9;
-const USED_WIDTH: f64 = 0.865;
+const USED_WIDTH: f64 = 0.86;
 /// The share of a motor's effort that is planned with, and of the weight that a foot always bears.
 const USED_EFFORT: f64 = 0.95;
-const LEAST_LOAD: f64 = 0.03;
+const LEAST_LOAD: f64 = 0.039;
 /// How far each thing may be from what is wanted, for the same cost. In m/s² and rad/s²:
-const VERTICAL_SLACK: f64 = 0.144;
-const TILT_SLACK: f64 = 1.31;
-const YAW_SLACK: f64 = 3.15;
+const VERTICAL_SLACK: f64 = 0.15;
+const TILT_SLACK: f64 = 1.5;
+const YAW_SLACK: f64 = 4.2;
 /// In metres at scale 1: the whole centre of pressure, that of one foot from its middle, and the lever of
 /// its twist.
-const COP_SLACK: f64 = 0.003;
+const COP_SLACK: f64 = 0.004;
 const ANKLE_SLACK: f64 = 0.02;
 const TWIST_SLACK: f64 = 0.04;
 /// In shares of the weight: what one foot bears.
-const LOAD_SLACK: f64 = 0.5;
+const LOAD_SLACK: f64 = 0.35;
 /// In m/s²: the most that is asked of a foot in the air.
 const MOST_SWING: f64 = 60.0;
 /// In leg lengths. It keeps a straight knee's acceleration finite.
-const DAMPING: f64 = 0.0234;
+const DAMPING: f64 = 0.023;
 
 /// How a foot presses on the ground.
 #[derive(Debug, Clone, Copy, Default)]

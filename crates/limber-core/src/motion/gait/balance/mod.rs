@@ -49,12 +49,12 @@ use steps::Scene;
 
 /// Seconds at scale 1 in which a planted foot's command goes to where it is measured, and the same for
 /// its height.
-const SETTLING: f64 = 0.311;
-const STOPPING: f64 = 0.129;
+const SETTLING: f64 = 0.28;
+const STOPPING: f64 = 0.14;
 /// Seconds after a landing at which the pelvis gets to the height for it.
-const SINKING: f64 = 0.0419;
+const SINKING: f64 = 0.1;
 /// Radians by which a heel has risen when only the toe bears.
-const TIPTOE: f64 = 0.08;
+const TIPTOE: f64 = 0.12;
 /// Seconds after which a measurement says nothing.
 const STALE: f64 = 0.06;
 /// Radians of tilt past which the robot has fallen, and within which it has been stood up again.

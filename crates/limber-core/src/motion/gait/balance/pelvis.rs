@@ -12,28 +12,28 @@ use crate::motion::gait::geometry::{LegGeometry, outward};
 use crate::motion::gait::spline::QuinticSpline;
 
 /// In rad/s at scale 1: how fast it is drawn to the measured velocity, and how fast a turn springs back.
-const DRAWING: f64 = 8.67;
-const UPRIGHTING: f64 = 6.64;
+const DRAWING: f64 = 8.8;
+const UPRIGHTING: f64 = 6.6;
 /// Metres at scale 1 by which a loaded servo may sag. Beyond that it is drawn to the measured place as well,
 /// by this multiple of that rate.
-const SAG: f64 = 0.0222;
-const PULLING: f64 = 1.44;
+const SAG: f64 = 0.022;
+const PULLING: f64 = 1.4;
 /// Metres at scale 1. Bent knees leave the legs some length to sway with; a leg is never asked to be
 /// more than `STRETCH` longer than when it stands so.
 pub const CROUCH: f64 = 0.03;
-const STRETCH: f64 = 0.0308;
+const STRETCH: f64 = 0.041;
 /// Seconds at scale 1 in which it gets to a new height, at the least: down, up, and more for each metre up.
-const DROPPING: f64 = 0.199;
-const RISING: f64 = 0.471;
-const CLIMBING: f64 = 1.2;
+const DROPPING: f64 = 0.25;
+const RISING: f64 = 0.49;
+const CLIMBING: f64 = 1.6;
 /// In rad/s² for each metre at scale 1 that the soles are too small, and at most: the hip strategy.
-const HIP_GAIN: f64 = 219.0;
+const HIP_GAIN: f64 = 100.0;
 const MOST_HIP: f64 = 25.0;
 /// The share that it gives way by, of an angular acceleration that the ground cannot prevent; and in radians,
 /// how far.
-const YIELD: f64 = 0.428;
-const MOST_TILT: f64 = 0.233;
-const MOST_YAW: f64 = 0.704;
+const YIELD: f64 = 0.36;
+const MOST_TILT: f64 = 0.21;
+const MOST_YAW: f64 = 0.57;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pelvis {

@@ -17,7 +17,7 @@ use crate::rig::GRAVITY;
 
 /// Time constants in seconds: of the velocity, and at scale 1 of the drift and of the memory of a push.
 const VELOCITY_FILTER: f64 = 0.01;
-const DRIFT_TIME: f64 = 1.03;
+const DRIFT_TIME: f64 = 1.0;
 const PUSH_TIME: f64 = 0.2;
 /// In m/s²: the largest drift, and the largest surprise that it learns from.
 const MOST_DRIFT: f64 = 0.8;

@@ -22,8 +22,8 @@ use swing::Step;
 use transfer::Transfer;
 
 /// Seconds at scale 1: on one foot, on both between two steps, and on both before the first and after the last.
-pub const SWING: f64 = 0.372;
-pub const OVERLAP: f64 = 0.0853;
+pub const SWING: f64 = 0.36;
+pub const OVERLAP: f64 = 0.079;
 const SHIFT: f64 = 0.6;
 
 #[expect(clippy::large_enum_variant, reason = "a box would allocate on the control thread")]

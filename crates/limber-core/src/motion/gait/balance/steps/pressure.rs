@@ -7,11 +7,11 @@ use crate::motion::gait::foothold::{Foothold, direction};
 use crate::motion::gait::geometry::LegGeometry;
 
 /// Metres at scale 1: a step down by this much ends on the toe, and one by half as much does not.
-const TOE_DROP: f64 = 0.14;
+const TOE_DROP: f64 = 0.13;
 /// In half-soles: how far ahead it then presses. That is beyond the toe, because the pendulum's foot is
 /// on the lower stair. And the share of that with which the swing starts.
-const TOE_SHARE: f64 = 1.7;
-const TOE_EARLY: f64 = 0.3;
+const TOE_SHARE: f64 = 1.8;
+const TOE_EARLY: f64 = 0.42;
 
 impl Steps {
     pub fn cop(&self, geometry: &LegGeometry) -> CopTrajectory {

@@ -18,7 +18,7 @@ use crate::rig::{LEFT, RIGHT};
 
 /// Seconds at scale 1 of a step that catches a fall, and how much dearer one is with the foot that just landed.
 const HURRIED: f64 = 0.32;
-const REPEATING: f64 = 3.0;
+const REPEATING: f64 = 2.1;
 /// Seconds between two looks for the next step.
 const LOOK_AGAIN: f64 = 0.15;
 /// Metres at scale 1, and radians: how far a foot may land from its place before the next ones follow it.

@@ -7,20 +7,20 @@ use crate::motion::gait::foothold::{Foothold, turned};
 use crate::rig::{LEFT, RIGHT};
 
 /// Seconds at scale 1: the least time on both feet, and the longest wait for the weight.
-const LEAST_OVERLAP: f64 = 0.0291;
-const LONGEST_WAIT: f64 = 0.6;
+const LEAST_OVERLAP: f64 = 0.029;
+const LONGEST_WAIT: f64 = 0.39;
 /// Seconds for which a blow shakes the joints, and what is measured may point the wrong way.
-const SHOCK: f64 = 0.0105;
+const SHOCK: f64 = 0.011;
 /// The share of the soles beyond which the capture point has escaped.
-const HOLDING: f64 = 0.95;
+const HOLDING: f64 = 0.98;
 /// Metres at scale 1 by which the capture point may lag when a foot lifts. Before a steep swing it is
 /// less, and a share of half the sole's width.
-const MOST_LAG: f64 = 0.0289;
-const STEEP_LAG: f64 = 0.004;
-const STEEP_SHARE: f64 = 0.5;
+const MOST_LAG: f64 = 0.029;
+const STEEP_LAG: f64 = 0.0043;
+const STEEP_SHARE: f64 = 0.46;
 /// With one foot that far ahead of the other, a lag along them counts too, less a share of half a sole.
 const APART: f64 = 0.12;
-const LONGWAYS: f64 = 0.4;
+const LONGWAYS: f64 = 0.44;
 
 /// The weight goes from where it was to the foot that is to stay, or to between the feet.
 #[derive(Debug, Clone, Copy)]
