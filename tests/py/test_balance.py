@@ -4,7 +4,7 @@ import pytest
 
 from oracle.balance.conditions import Conditions
 from oracle.balance.machine import machine
-from oracle.balance.run import Setup
+from oracle.balance.run import Run, Setup
 from oracle.balance.trials import TRIALS
 
 REFUSALS = [name for name in TRIALS if name.startswith("refuse")]
@@ -27,6 +27,16 @@ def test_it_follows_random_velocities_and_feels_no_blow(robot):
 
 def test_it_walks_on_stiff_joints_that_ignore_its_efforts():
     play("builtin", "wander", 1, servos=True, untold=True, gains=8)
+
+
+def test_it_catches_a_push_during_an_emergency_stop():
+    run = Run(Setup(machine("g1"), 0, 0))
+    run.settle()
+    run.controller.emergency_stop()
+    run.plant.push("root", [5 * run.plant.mass, 0, 0])
+    run.advance(0.1)
+    run.plant.push("root", [0, 0, 0])
+    assert run.advance(4) and run.frame.status.steps > 0 and all(run.frame.status.contacts)
 
 
 def test_it_starts_from_straight_legs():

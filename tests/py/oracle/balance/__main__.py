@@ -55,13 +55,20 @@ def parse() -> argparse.Namespace:
     add("--errors", type=float, default=1, help="multiplies the errors of sensors and masses")
     add("--delay", type=int, help="milliseconds, in place of the seed's")
     add("--straight", action="store_true", help="start with every joint at zero")
-    add("--images", type=int, default=10, help="a second; mapping them is most of the work")
+    add("--images", type=int, default=5, help="a second; mapping them is most of the work")
     add("--log", type=Path, help="write one run's every tick to this .npz")
     add("--sheet", type=Path, help="draw one run to this .png")
     add("--span", type=float, nargs=2, metavar=("FROM", "TO"), help="the seconds to draw")
     options = parser.parse_args()
 
-    names = [[name for name in TRIALS if name == start or (start not in TRIALS and name.startswith(start))] for start in options.trials]
+    names = [
+        [
+            name
+            for name in TRIALS
+            if name == start or (start not in TRIALS and name.startswith(start))
+        ]
+        for start in options.trials
+    ]
     if not all(names):
         parser.error(f"the trials are {', '.join(TRIALS)}")
     trials = dict.fromkeys(name for group in names for name in group)

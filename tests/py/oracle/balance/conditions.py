@@ -17,7 +17,7 @@ class Conditions:
     """Milliseconds, in place of the seed's."""
     straight: bool = False
     """The robot starts with every joint at zero, and not in limber's stance."""
-    images: int = 10
+    images: int = 5
     """The camera's, in a second."""
 
     @property

@@ -35,7 +35,11 @@ class Sensors:
     ) -> None:
         """`addresses` are those of the joints in `qpos`."""
         self._qpos, self._addresses, self._period = data.qpos, addresses, period
-        self._orientation, self._velocity, self._spin = data.qpos[3:7], data.qvel[:3], data.qvel[3:6]
+        self._orientation, self._velocity, self._spin = (
+            data.qpos[3:7],
+            data.qvel[:3],
+            data.qvel[3:6],
+        )
         self._step = ENCODER_STEP * max(errors, 1e-6)
         self._errors = _errors(period, errors, random)
         self._last_positions, self._last_velocity = self._positions(), np.zeros(3)

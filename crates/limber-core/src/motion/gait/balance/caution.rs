@@ -12,12 +12,15 @@ const LEDGE: f64 = 0.02;
 const STAIR: f64 = 0.05;
 /// The gradient above which a foothold is tilted.
 const TILTED: f64 = 0.09;
-/// Metres at scale 1: how much longer than a sole a tread must be, and how far from a riser a foot that
+/// Metres at scale 1: how much longer than a sole a tread must be, and a slope, and how far from a riser a foot that
 /// cannot roll lands.
 const SLACK: f64 = 0.03;
+const SLOPE_SLACK: f64 = 0.25;
 const BERTH: f64 = 0.018;
 /// The share of a sole that must then be supported.
 const FIRM: f64 = 0.98;
+/// Metres at scale 1 from toe to heel, of a step that the ground makes longer.
+const WIDEST_GAP: f64 = 0.15;
 /// Of the usual distance between the feet.
 const NARROWEST: f64 = 0.8;
 /// Seconds at scale 1. The stance foot could not hold the body for longer.
@@ -30,13 +33,18 @@ pub fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     let is_rubble = stance.slope.norm().max(to.slope.norm()) > TILTED
         && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope);
     let passes_a_stair = after.abs() >= STAIR && before * after.signum() <= -STAIR;
-    let is_plain = to.slope.norm() < TILTED && after.abs() < STAIR;
+    let length = |foot: &Foothold| Stance::of(*side, foot, stance).ahead.abs();
+    let lengthened = (length(to) - length(nominal)) / geometry.scale;
+    let is_plain =
+        to.slope.norm() < 0.5 * TILTED && after.abs() < 0.5 * LEDGE && lengthened < STAIR;
+    let longest = 2.0 * geometry.sole_half_size.x + WIDEST_GAP * geometry.scale;
     let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
     // Such a robot balances by stepping aside, which a riser at its toe would bar.
     let needs_berth = request.advancing && geometry.ankle_roll.is_none();
     let beat = geometry.scale.sqrt();
     !(is_rubble || passes_a_stair)
         && width(to) > width(nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
+        && (lengthened < LEDGE || length(to) < longest)
         && (!needs_berth || is_clear_of_risers(ground, to))
         && (is_plain || has_room_beside(ground, request, to))
         && Flight::plan(ground, from, *to, SWING * beat).duration < LONGEST_SWING * beat
@@ -56,17 +64,22 @@ fn is_clear_of_risers(ground: &Ground, to: &Foothold) -> bool {
     ground.terrain.highest(&to.patch(geometry, BERTH * geometry.scale), band).is_none()
 }
 
-/// The other foot could stand on the same plane, with some slack.
+/// The other foot could stand on the same plane, with some slack; and a slope is long enough for a step.
 fn has_room_beside(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     let (geometry, side) = (ground.geometry, request.side);
+    // A narrow sole says little of the slope across it.
+    let is_steep =
+        |rise: f64| to.pitch().tan().hypot(0.5 * rise / geometry.half_width) > geometry.max_slope;
     let fits = |along: f64| {
-        let center = to.center(geometry, side) + request.travel * along * SLACK * geometry.scale;
+        let center = to.center(geometry, side) + request.travel * along * geometry.scale;
         let beside = Foothold::beside(geometry, 1 - side, center.push(to.point.z), to.yaw);
         rest(ground, to, beside, FIRM).is_some_and(|(found, _)| {
             let Foothold { point, slope, .. } = found.foothold;
             (point.z - to.height_at(point.xy())).abs() < LEDGE * geometry.scale
                 && (slope - to.slope).norm() < TILTED
+                && (along != 0.0 || !is_steep(point.z - to.point.z))
         })
     };
-    fits(0.0) && (fits(1.0) || fits(-1.0))
+    let slack = if to.slope.norm() > TILTED { SLOPE_SLACK } else { SLACK };
+    fits(0.0) && (fits(slack) || fits(-slack))
 }

@@ -3,13 +3,13 @@
 use crate::math::Vec2;
 use crate::motion::gait::foothold::{Foothold, turned};
 use crate::motion::gait::ground::Ground;
-use crate::motion::gait::search::rest;
 
 /// Metres at scale 1 from a foothold, at which the ground is tried on each of its four sides.
 const PROBES: [f64; 7] = [0.015, 0.035, 0.07, 0.12, 0.19, 0.28, 0.42];
 const LEAST_SUPPORT: f64 = 0.88;
-/// Metres at scale 1 that it may differ from the foothold's plane.
-const LEVEL: f64 = 0.02;
+/// Metres at scale 1 that it may differ from the foothold's plane, and more for each metre away.
+const LEVEL: f64 = 0.015;
+const LEEWAY: f64 = 0.2;
 
 /// How far a foothold may move on its own plane: ahead, to its left, back and to its right.
 #[derive(Debug, Clone, Copy)]
@@ -29,10 +29,13 @@ impl Room {
             let (side, ring) = (index % 4, index / 4);
             let way = turned(Vec2::x(), foothold.yaw + side as f64 * std::f64::consts::FRAC_PI_2);
             let place = moved(foothold, foothold.point.xy() + way * PROBES[ring] * scale);
-            let is_level = |found: &Foothold| (found.point.z - place.point.z).abs() < LEVEL * scale;
+            // The further it must go, the more it needs any ground at all.
+            let leeway = (LEVEL + LEEWAY * PROBES[ring]) * scale;
             let bears = || {
-                rest(ground, stance, place, LEAST_SUPPORT)
-                    .is_some_and(|(found, _)| !found.seen || is_level(&found.foothold))
+                ground.support(stance, &place.patch(ground.geometry, 0.0)).is_ok_and(|support| {
+                    support.supported >= LEAST_SUPPORT
+                        && (support.seen < 0.8 || (support.height - place.point.z).abs() < leeway)
+                })
             };
             if self.sides[side].is_infinite() && !bears() {
                 self.sides[side] = ring.checked_sub(1).map_or(0.0, |ring| PROBES[ring] * scale);
