@@ -40,7 +40,8 @@ def test_the_g1_walks_turns_and_climbs_and_its_recording_replays_exactly(tmp_pat
         # Not its bearing, which drifts with the gyroscope's bias.
         odom = math.dist(believed, home) / math.dist(world.soles()[:, 0, :2, 3].mean(0), home) - 1
         world.drive(0, lambda: -0.5, lambda: world.heading < 0.35, 10)
-        landing = ground(tmp_path / "world.sdf")[-1]
+        # Nor its height so far: an IMU that is askew takes a level way for a slope.
+        landing, floor = ground(tmp_path / "world.sdf")[-1], world.ros.status.ground.z
         world.drive(0.3, towards(0), lambda: world.place[0] > landing.x[0] + 0.25, 25)
         world.halt()
 
@@ -48,7 +49,7 @@ def test_the_g1_walks_turns_and_climbs_and_its_recording_replays_exactly(tmp_pat
         print(f"ends at {world.time:.1f} s; commands are late by {world.lateness().max(0)} ms")
         assert_at_rest_on_both_soles(world, STEPS * RISE)
         assert speed > 0.3 and abs(world.heading) < 0.2
-        assert abs(odom) < 0.05 and abs(world.ros.status.ground.z - STEPS * RISE) < 0.03
+        assert abs(odom) < 0.05 and abs(world.ros.status.ground.z - floor - STEPS * RISE) < 0.03
         assert world.ros.stop() == 0
 
     done = limber("replay", world.recording, "--expect", world.recording, "--tolerance=0")
