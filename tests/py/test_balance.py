@@ -1,10 +1,13 @@
 """Balance on real motors, in MuJoCo: a few of the seeds that `scripts/balance-trials` runs."""
 
+from itertools import count
+
 import pytest
 
 from oracle.balance.conditions import Conditions
 from oracle.balance.machine import machine
 from oracle.balance.run import Run, Setup
+from oracle.balance.sensors import Sensors
 from oracle.balance.trials import TRIALS
 
 REFUSALS = [name for name in TRIALS if name.startswith("refuse")]
@@ -29,10 +32,35 @@ def test_it_walks_on_stiff_joints_that_ignore_its_efforts():
     play("builtin", "wander", 1, servos=True, untold=True, gains=8)
 
 
-def test_it_catches_a_push_during_an_emergency_stop():
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda tick, velocities, accel: (velocities, accel / 9.81),
+        lambda tick, velocities, accel: (velocities, accel * (tick < 700)),
+        lambda tick, velocities, accel: (velocities + 900 * (tick == 700), accel),
+    ],
+    ids=["accelerometer in g", "dead accelerometer", "glitch"],
+)
+def test_it_walks_on_past_a_reading_that_cannot_be_true(spoil, monkeypatch):
+    read, ticks = Sensors.read, count()
+
+    def spoilt(sensors):
+        positions, velocities, orientation, gyro, accel = read(sensors)
+        velocities, accel = spoil(next(ticks), velocities, accel)
+        return positions, velocities, orientation, gyro, accel
+
+    monkeypatch.setattr(Sensors, "read", spoilt)
     run = Run(Setup(machine("g1"), 0, 0))
-    run.settle()
+    run.walk(0.3, 0, 0)
+    assert run.advance(5) and run.plant.position[0] > 0.8
+
+
+@pytest.mark.parametrize("seconds", [0, 1])
+def test_it_catches_a_push_during_an_emergency_stop(seconds):
+    run = Run(Setup(machine("g1"), 0, 0))
+    run.advance(seconds)
     run.controller.emergency_stop()
+    run.settle()
     run.plant.push("root", [5 * run.plant.mass, 0, 0])
     run.advance(0.1)
     run.plant.push("root", [0, 0, 0])

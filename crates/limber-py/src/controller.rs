@@ -173,7 +173,8 @@ impl Controller {
         Ok(())
     }
 
-    /// Walks forward, left and round, until the next `walk` or `goal`, an emergency stop or a fall.
+    /// Walks forward, left and round, until the next `walk` or `goal`, an emergency stop, a fall or a
+    /// silent IMU.
     fn walk(&mut self, vx: f64, vy: f64, yaw_rate: f64) -> PyResult<()> {
         let velocity = [finite("vx", vx)?, finite("vy", vy)?, finite("yaw_rate", yaw_rate)?];
         self.velocity = Some(velocity.into());
@@ -216,7 +217,7 @@ impl Controller {
         self.order(py, Order::Stop(Default::default()))
     }
 
-    /// Ends all motion, until it is released.
+    /// Ends all motion until it is released, except what a robot that balances needs to stay up.
     fn emergency_stop(&mut self) {
         self.inputs.push(Input::Command(Command::EmergencyStop));
         self.velocity = None;

@@ -379,8 +379,8 @@ impl Controller {
             Input::StartFrom(measured) => self.start_from(measured),
             Input::Correction(origin) => self.correct(*origin),
             Input::Measured(measurement) => {
+                self.hear(measurement);
                 self.walker.iter_mut().for_each(|walker| walker.sense(measurement));
-                self.hear_imu();
             }
         }
     }

@@ -97,7 +97,10 @@ impl Controller {
 
     /// A robot that balances finds where it is, and reacts to a push as to a blow at its pelvis.
     pub(super) fn feel(&mut self) {
-        let push = self.walker.as_mut().and_then(|it| it.estimate(&self.rig, &mut self.frame));
+        let push = self
+            .walker
+            .as_mut()
+            .and_then(|it| it.estimate(&self.rig, &mut self.frame, self.stop.is_latched));
         if let Some(impulse) = push.filter(|_| !self.stop.is_latched) {
             let away = impulse.normalize().push(0.0) * self.rig.anatomy.scale;
             let source = self.cx.body.base_to_odom.translation.vector - away;

@@ -90,7 +90,7 @@ impl Controller {
     }
 
     /// A joint whose position is not finite was not measured, and is taken to be at its command.
-    /// During a stop, the commands stay at the measured pose.
+    /// During a stop, the commands stay at the measured pose, except for legs that balance.
     pub(super) fn start_from(&mut self, measured: &[f64]) {
         let (rig, approach, frame) = (&self.rig, &mut self.approach, &mut self.frame);
         if approach.hold.is_free() {
@@ -110,8 +110,8 @@ impl Controller {
             approach.release();
         }
         self.limiter.rest_at(&frame.positions);
-        let walker = self.walker.as_mut().filter(|_| !self.stop.is_latched);
-        let standing = walker.and_then(|walker| walker.stand_from(&frame.positions));
+        let standing = self.walker.as_mut().and_then(|walker| walker.stand_from(&frame.positions));
+        frame.efforts.fill(0.0);
         approach.balances = standing.is_some();
         frame.base_to_odom = standing.unwrap_or_else(|| approach.base_at(rig, &frame.positions));
         frame.root_to_odom = frame.base_to_odom * rig.link_to_base(rig.root, &frame.positions);

@@ -8,12 +8,12 @@
 //! Each drops the goal and the velocity and pauses sequences, so that nothing sets off afterwards by
 //! itself.
 
-use super::Controller;
 use super::body::PelvisOffset;
 use super::gait::{Drive, StopReason, Walker};
 use super::hold::Hold;
 use super::joints::independent_joints;
 use super::sequence::FOREVER;
+use super::{Controller, Measurement};
 use crate::rig::{Limits, Rig};
 
 /// Nanoseconds without a measurement after which a robot that balances stops stepping.
@@ -30,6 +30,7 @@ pub struct Stop {
     pub is_latched: bool,
     /// Nanoseconds since the last measurement; `None` where no IMU is expected, as in a replay.
     pub imu_age: Option<i64>,
+    had_joints: bool,
     pub upper_body: Hold,
     pelvis: Hold,
     /// What was asked of the pelvis on the last tick, and what it got on that one and the one before.
@@ -43,6 +44,7 @@ impl Stop {
         Self {
             is_latched: false,
             imu_age: None,
+            had_joints: false,
             upper_body: Hold::new(period, joints.map(|id| (id, rig.joints[id].limits))),
             pelvis: Hold::new(period, (0..12).map(|index| (index, PELVIS_LIMITS))),
             asked: Default::default(),
@@ -75,6 +77,15 @@ impl Controller {
         self.stop.imu_age = self.stop.imu_age.map(|age| age.saturating_add(self.period));
         if self.halted_by().is_some() {
             self.drop_orders();
+        }
+    }
+
+    /// Joints that have fallen silent are as bad as an IMU that has.
+    pub(super) fn hear(&mut self, measurement: &Measurement) {
+        let has_joints = measurement.positions.iter().any(Option::is_some);
+        self.stop.had_joints |= has_joints;
+        if has_joints == self.stop.had_joints {
+            self.hear_imu();
         }
     }
 

@@ -108,9 +108,9 @@ impl Walker {
     }
 
     /// At the start of a tick, with the last one's command. Returns the impulse of a push that it feels.
-    pub fn estimate(&mut self, rig: &Rig, last: &mut Frame) -> Option<Vec2> {
+    pub fn estimate(&mut self, rig: &Rig, last: &mut Frame, is_stopped: bool) -> Option<Vec2> {
         let balancer = self.balancer.as_mut()?;
-        balancer.estimate(rig, &self.geometry, &self.legs, last);
+        balancer.estimate(rig, &self.geometry, &self.legs, last, !is_stopped);
         last.measured_base_to_odom = balancer.measured();
         balancer.push()
     }

@@ -189,6 +189,20 @@ fn a_fallen_robot_lets_go_until_it_has_been_stood_up() {
     assert!(effort(&run) > 10.0);
     (0..1000).for_each(|tick| run.sense_tipped((0.01 * f64::from(tick)).min(1.5)));
     assert!(run.stopped_by() == Some(StopReason::Fallen) && effort(&run) < 1e-3);
+    run.wait(4.0);
+    run.command(Command::EmergencyStop);
+    run.sense(4.0);
+    assert!(effort(&run) < 1e-3, "neither a silent IMU nor a stopped robot resumes");
+    run.command(Command::ReleaseStop);
     run.sense(4.0);
     assert!(run.stopped_by().is_none() && effort(&run) > 10.0);
+}
+
+#[test]
+fn joints_that_fall_silent_stop_a_balanced_robot() {
+    let mut run = Run::with_period(Rig::builtin_with("gait: {balance: true}"), 0.004);
+    let positions = run.frame().positions.iter().copied().map(Some).collect();
+    run.send(Input::Measured(Arc::new(Measurement { positions, ..Default::default() })));
+    run.sense(0.3);
+    assert_eq!(run.stopped_by(), Some(StopReason::ImuSilent));
 }

@@ -18,7 +18,12 @@ const LEVELLING: f64 = 0.1;
 const ODOMETRY: f64 = 0.035;
 /// In m/s. A foot that seems to move faster than this, by the accelerometer, is slipping or not yet down.
 const SLIPPING: f64 = 0.26;
-/// Of the gyroscope's bias about the vertical, which shows in a foot that seems to turn as it stands.
+/// An accelerometer that feels less than this, in m/s² and for about that many seconds, is dead or counts in g.
+const LEAST_FELT: f64 = 2.5;
+const PEAK_TIME: f64 = 0.025;
+/// In rad/s. A joint's velocity that is past this, and far past its limit, is no reading.
+const GLITCH: f64 = 30.0;
+/// The time constant of the gyroscope's bias about the vertical, which shows in a foot that seems to turn as it stands.
 const BIAS_TIME: f64 = 1.0;
 /// In rad/s. A foot that turns faster is slipping.
 const MOST_BIAS: f64 = 0.03;
@@ -46,6 +51,8 @@ struct Imu {
     spin: Vec3,
     velocity: Vec3,
     yaw_bias: f64,
+    /// The largest acceleration of late.
+    peak: f64,
 }
 
 /// What one tick has to go on.
@@ -101,7 +108,7 @@ impl Estimator {
         period: f64,
     ) {
         let Measurement { link, imu_to_link, accel, .. } = *reading.measurement;
-        self.read_joints(reading, period);
+        self.read_joints(rig, reading, period);
         let imu_to_base = (rig.link_to_base(link, &self.positions) * imu_to_link).rotation;
         let mut imu = self.turn_imu(reading, imu_to_base, period);
         self.model.set_pose(imu.imu_to_odom * imu_to_base.inverse(), &self.positions);
@@ -122,7 +129,9 @@ impl Estimator {
         self.model.set_motion(base_spin, &self.velocities);
 
         let from_base = self.model.frame(link, &imu_to_link).1.xyz();
-        let (trust, most) = match (self.imu, accel) {
+        let felt = accel.map_or(0.0, |accel| accel.norm());
+        imu.peak = felt.max(imu.peak * (1.0 - gain(period, PEAK_TIME)));
+        let (trust, most) = match (self.imu, accel.filter(|_| imu.peak > LEAST_FELT)) {
             (None, _) => (1.0, f64::INFINITY),
             (_, None) => (gain(period, DIFFERENCE_FILTER), f64::INFINITY),
             (_, Some(accel)) => {
@@ -155,7 +164,7 @@ impl Estimator {
         ]
     }
 
-    fn read_joints(&mut self, reading: &Reading, period: f64) {
+    fn read_joints(&mut self, rig: &Rig, reading: &Reading, period: f64) {
         let Measurement { positions, velocities, .. } = reading.measurement;
         let of = |values: &[Option<f64>], joint: usize| values.get(joint).copied().flatten();
         let is_first = self.imu.is_none();
@@ -163,20 +172,19 @@ impl Estimator {
             self.positions.iter_mut().zip(&mut self.velocities).enumerate()
         {
             let expected = *position + *velocity * period;
-            (*position, *velocity) =
-                match (of(positions, joint), of(velocities, joint), reading.interval) {
-                    (None, ..) => (reading.positions[joint], reading.velocities[joint]),
-                    (Some(at), rate, _) if is_first => {
-                        (at, rate.unwrap_or(reading.velocities[joint]))
-                    }
-                    (Some(_), _, None) => (expected, *velocity),
-                    (Some(at), Some(rate), Some(time)) => {
-                        (at, *velocity + (rate - *velocity) * gain(time, JOINT_FILTER))
-                    }
-                    (Some(at), None, Some(time)) => {
-                        (at, *velocity + (at - expected) / (time + DIFFERENCE_FILTER))
-                    }
-                };
+            let fastest = (3.0 * rig.joints[joint].limits.velocity).max(GLITCH);
+            let rate = of(velocities, joint).filter(|rate| rate.abs() < fastest);
+            (*position, *velocity) = match (of(positions, joint), rate, reading.interval) {
+                (None, ..) => (reading.positions[joint], reading.velocities[joint]),
+                (Some(at), rate, _) if is_first => (at, rate.unwrap_or(reading.velocities[joint])),
+                (Some(_), _, None) => (expected, *velocity),
+                (Some(at), Some(rate), Some(time)) => {
+                    (at, *velocity + (rate - *velocity) * gain(time, JOINT_FILTER))
+                }
+                (Some(at), None, Some(time)) => {
+                    (at, *velocity + (at - expected) / (time + DIFFERENCE_FILTER))
+                }
+            };
         }
     }
 
@@ -188,6 +196,7 @@ impl Estimator {
             spin: Vec3::zeros(),
             velocity: Vec3::zeros(),
             yaw_bias: 0.0,
+            peak: 0.0,
         });
         if let Some(interval) = reading.interval {
             let turn = (imu.orientation.inverse() * orientation).scaled_axis();

@@ -170,8 +170,16 @@ impl Balancer {
         self.steps.trajectory.yaw(self.steps.clock)
     }
 
-    /// Finds where the robot is. `last` is the last tick's command.
-    pub fn estimate(&mut self, rig: &Rig, geometry: &LegGeometry, legs: &Legs, last: &Frame) {
+    /// Finds where the robot is. `last` is the last tick's command. After a fall it balances again only if
+    /// it `may_resume`.
+    pub fn estimate(
+        &mut self,
+        rig: &Rig,
+        geometry: &LegGeometry,
+        legs: &Legs,
+        last: &Frame,
+        may_resume: bool,
+    ) {
         let (period, interval) = (self.period, self.interval.take());
         let is_heard = self.age <= STALE.max(period) && self.measurement.link < rig.links.len();
         self.age += period;
@@ -204,7 +212,12 @@ impl Balancer {
             self.steps.feet =
                 [0, 1].map(|side| self.foothold(geometry, side, legs.pose.pivots[side][HEEL_RISE]));
         }
-        self.watch_for_a_fall(rig, geometry, is_heard, last);
+        self.watch_for_a_fall(
+            rig,
+            geometry,
+            may_resume && (is_heard || self.age.is_infinite()),
+            last,
+        );
     }
 
     /// The plane that a sole is measured to lie on, when its heel is commanded to have risen by `heel_rise`.
@@ -231,7 +244,7 @@ impl Balancer {
         &mut self,
         rig: &Rig,
         geometry: &LegGeometry,
-        is_heard: bool,
+        may_resume: bool,
         last: &Frame,
     ) {
         let Measurement { link, imu_to_link, orientation, .. } = *self.measurement;
@@ -256,7 +269,7 @@ impl Balancer {
             }
             return;
         };
-        let is_upright = !is_heard || up().angle(&Vec3::z()) < UPRIGHT;
+        let is_upright = may_resume && (self.age.is_infinite() || up().angle(&Vec3::z()) < UPRIGHT);
         self.fallen =
             (upright < RECOVERED).then_some(if is_upright { upright + self.period } else { 0.0 });
     }
