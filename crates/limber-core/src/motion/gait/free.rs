@@ -17,7 +17,7 @@ use crate::terrain::Placed;
 use std::sync::Arc;
 
 /// What can be balanced, at scale 1.
-const ENVELOPE: Envelope = Envelope { forward: 0.62, backward: 0.3, sideways: 0.17, turn: 0.6 };
+const ENVELOPE: Envelope = Envelope { forward: 0.58, backward: 0.3, sideways: 0.17, turn: 0.6 };
 /// Metres at scale 1: half the widest stance, and how much wider a step may be planned.
 const WIDEST: f64 = 0.135;
 const OUTWARD: f64 = 0.19;

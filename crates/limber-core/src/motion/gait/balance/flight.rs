@@ -13,6 +13,8 @@ const LIFTING: f64 = 11.0;
 const TRAVELLING: f64 = 14.0;
 const HURRIED_LIFTING: f64 = 34.0;
 const HURRIED_TRAVELLING: f64 = 49.0;
+/// On the level, where a step must keep its time for the walk to keep its speed.
+const STRIDING: f64 = 28.0;
 /// The peak acceleration of a quintic that goes one metre in one second.
 const PEAK: f64 = 5.77;
 /// Metres at scale 1: what is left above anything that stands higher than a foot's own ground by `NOISE`.
@@ -98,7 +100,8 @@ impl Flight {
         let apex = top + ground.geometry.foot_lift;
         let time_for = |way: f64, acceleration: f64| (PEAK * way / acceleration).sqrt();
         let [rise, descent] = [start, end].map(|low| time_for(apex - low, LIFTING));
-        let travel = time_for((to.point - from.point).xy().norm(), TRAVELLING).max(0.8 * least);
+        let pace = if climbs || descends { TRAVELLING } else { STRIDING };
+        let travel = time_for(way.norm(), pace).max(0.8 * least);
         // How long it takes to get from `low` to above a floor.
         let time_to_clear = |floor: f64, low: f64, time: f64| {
             let excess = floor - low - NOISE * scale;

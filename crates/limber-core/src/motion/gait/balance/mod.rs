@@ -209,8 +209,10 @@ impl Balancer {
             self.pendulum.assume(self.estimator.momentum(), self.heading());
         }
         if !self.has_fallen() {
-            self.steps.feet =
-                [0, 1].map(|side| self.foothold(geometry, side, legs.pose.pivots[side][HEEL_RISE]));
+            self.steps.feet = [0, 1].map(|side| match self.estimator.is_measured() {
+                true => self.foothold(geometry, side, legs.pose.pivots[side][HEEL_RISE]),
+                false => self.steps.soles[side].end(),
+            });
         }
         self.watch_for_a_fall(
             rig,
@@ -315,12 +317,7 @@ impl Balancer {
             let times = [SETTLING, STOPPING].map(|time| {
                 if self.fallen.is_some() { CLOSING } else { time * beat }.max(4.0 * period)
             });
-            let on = if state.is_measured() || self.fallen.is_some() {
-                steps.feet[side]
-            } else {
-                steps.soles[side].end()
-            };
-            steps.soles[side].settle(now, times, &on);
+            steps.soles[side].settle(now, times, &steps.feet[side]);
         }
         self.raise_pelvis(geometry);
         self.steps.clock += period;
