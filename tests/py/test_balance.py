@@ -28,8 +28,10 @@ def test_it_follows_random_velocities_and_feels_no_blow(robot):
     assert play(robot, "wander", 0).figures["false_hits"] == 0
 
 
-def test_it_walks_on_stiff_joints_that_ignore_its_efforts():
-    play("builtin", "wander", 1, servos=True, untold=True, gains=8)
+def test_it_stands_on_stiff_joints_that_ignore_its_efforts():
+    stiff = Conditions(servos=True, untold=True, gains=8)
+    run = Run(Setup(machine("builtin"), 1, 0, conditions=stiff))
+    assert run.advance(10) and run.frame.status.steps == 0
 
 
 @pytest.mark.parametrize(

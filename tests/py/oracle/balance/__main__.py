@@ -102,7 +102,7 @@ def play(options: argparse.Namespace, job: tuple[Row, int]) -> Result | str:
 def report(row: Row, results: dict[int, Result], verbose: bool) -> None:
     robot, name, size = row
     trial = TRIALS[name]
-    is_seeded = size is None and trial.spread > 0
+    is_seeded = size is None and trial.spread != 0
     sizes = f"{trial.size if size is None else size:g}"
     sizes += f"-{trial.size + trial.spread:g}" if is_seeded else ""
     failed = [seed for seed, result in results.items() if result.fault]

@@ -27,9 +27,9 @@ class Trial:
         return self.size + self.spread * (seed * 0.618034 % 1)
 
 
-def _refusal(course: Course, least: float, most: float, unit: str = "m") -> Trial:
+def _refusal(course: Course, easy: float, hard: float, unit: str = "m") -> Trial:
     """From what a robot may just manage to what none can."""
-    return Trial(partial(cross, course, may_refuse=True), least, unit, most - least)
+    return Trial(partial(cross, course, may_refuse=True), easy, unit, hard - easy)
 
 
 TRIALS = {
@@ -46,7 +46,7 @@ TRIALS = {
     "push-walking": Trial(partial(push, walking=True), 0.5, "m/s"),
     "refuse-stairs-up": _refusal(courses.stairs, 0.13, 0.35),
     "refuse-stairs-down": _refusal(courses.descent, 0.13, 0.35),
-    "refuse-treads": _refusal(courses.narrow_stairs, 0.15, 0.36),
+    "refuse-treads": _refusal(courses.narrow_stairs, 0.36, 0.15),
     "refuse-ramp-up": _refusal(courses.ramp, 12, 35, "°"),
     "refuse-ramp-down": _refusal(courses.valley, 12, 35, "°"),
     "refuse-drop": _refusal(courses.drop, 0.15, 0.8),
