@@ -55,7 +55,7 @@ impl History {
             reused.or_else(|| self.postures.pop_front_if(|old| old.stamp < frame.stamp - KEPT));
         let mut posture = reused.unwrap_or_default();
         posture.stamp = frame.stamp;
-        posture.base_to_odom = frame.measured_base_to_odom.unwrap_or(frame.base_to_odom);
+        posture.base_to_odom = frame.actual_base_to_odom();
         posture.is_base_measured = frame.measured_base_to_odom.is_some();
         posture.positions.clone_from(&frame.positions);
         posture.ground = frame.status.gait.ground;

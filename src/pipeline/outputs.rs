@@ -64,7 +64,7 @@ impl Outputs {
     /// `odom` to the root link, and that to the footprint; `None` for a rig without legs.
     pub fn tf(&self, frame: &Frame) -> Option<TfMessage> {
         let root = self.frame_of(self.rig.root);
-        let base_to_odom = frame.measured_base_to_odom.unwrap_or(frame.base_to_odom);
+        let base_to_odom = frame.actual_base_to_odom();
         let footprint_to_odom = footprint_to_odom(&self.rig, &base_to_odom, &frame.positions)?;
         let root_to_odom = published_root(frame);
         let footprint = self.footprint.clone().map(|child_frame_id| TransformStamped {

@@ -14,7 +14,7 @@ pub fn viewpoint(
     positions: &[f64],
     mount: Option<(&str, Iso)>,
 ) -> PyResult<Viewpoint> {
-    let base_to_odom = frame.measured_base_to_odom.unwrap_or(frame.base_to_odom);
+    let base_to_odom = frame.actual_base_to_odom();
     let place = |(name, sensor_to_link): (&str, Iso)| {
         let named = || rig.links.iter().enumerate().filter(|(_, link)| !link.name.is_empty());
         let index = find_name("link", name, named().map(|(_, link)| &*link.name))?;

@@ -107,6 +107,11 @@ impl Frame {
         }
     }
 
+    /// Where the base frame is: as measured where that is known, or else as commanded.
+    pub fn actual_base_to_odom(&self) -> Iso {
+        self.measured_base_to_odom.unwrap_or(self.base_to_odom)
+    }
+
     /// For a cloud that was taken at this frame, by a sensor with that pose. With `None` the cloud is a
     /// ready-made map, in `odom`. It allocates.
     pub fn viewpoint(&self, rig: &Rig, sensor_to_odom: Option<Iso>) -> Viewpoint {
@@ -116,7 +121,7 @@ impl Frame {
             robot: self.status.gait.ground,
             body: capsules(
                 rig,
-                &self.measured_base_to_odom.unwrap_or(self.base_to_odom),
+                &self.actual_base_to_odom(),
                 &self.positions,
                 sensor_to_odom.is_none(),
             ),

@@ -2,13 +2,13 @@
 //! point back, and the accelerations that keep the pelvis and a foot in the air to their commands.
 
 use super::estimator::gain;
-use super::forces::{Demand, FootDemand, Grant, Load};
+use super::forces::{Demand, FootDemand, Grant};
 use super::steps::Phase;
 use super::{Balancer, TIPTOE};
 use crate::ik::dynamics::{Spatial, halves};
 use crate::ik::leg_bounds::{pose_error, stack};
 use crate::ik::legs::HEEL_RISE;
-use crate::math::{Iso, Vec2, Vec3};
+use crate::math::{Iso, Vec3};
 use crate::motion::Frame;
 use crate::motion::gait::geometry::LegGeometry;
 use crate::motion::gait::legs::Legs;
@@ -80,10 +80,7 @@ impl Balancer {
         }
         if self.has_fallen() {
             self.pelvis.give_way(Vec3::zeros(), scale, period);
-            self.grant = Grant {
-                loads: self.grant.loads.map(|_| Load { share: 0.5, cop: Vec2::zeros() }),
-                ..Grant::default()
-            };
+            self.grant = Grant::at_rest();
             return frame
                 .efforts
                 .iter_mut()
@@ -94,9 +91,8 @@ impl Balancer {
         let (planned, wanted) = self.steps.cop(geometry).at(0.0, pendulum.omega);
         let (planned, feedback) =
             if self.steps.waits() { (wanted, URGING) } else { (planned, FEEDBACK) };
-        let asked = planned + (pendulum.capture_point() - wanted) * feedback;
-        let cop = support.nearest(asked, 1.0);
         let capture = pendulum.capture_point();
+        let cop = support.nearest(planned + (capture - wanted) * feedback, 1.0);
         let held = || capture - support.nearest(capture, THROWING);
         let thrown =
             self.pelvis.throw(self.steps.swinging().map_or_else(held, |it| it.escaped), scale);

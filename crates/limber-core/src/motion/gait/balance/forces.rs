@@ -82,6 +82,13 @@ pub struct Grant {
     pub loads: [Load; 2],
 }
 
+impl Grant {
+    /// Each foot bears half, in its middle.
+    pub fn at_rest() -> Self {
+        Self { loads: [Load { share: 0.5, cop: Vec2::zeros() }; 2], ..Self::default() }
+    }
+}
+
 /// A joint of a leg.
 #[derive(Debug, Clone, Copy)]
 struct Axis {

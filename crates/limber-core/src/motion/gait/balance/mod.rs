@@ -41,7 +41,7 @@ use crate::motion::{Frame, Measurement};
 use crate::rig::{Leg, Masses, Rig};
 use efforts::Commanded;
 use estimator::{Estimator, Reading};
-use forces::{Forces, Grant, Load};
+use forces::{Forces, Grant};
 use pelvis::Pelvis;
 use pendulum::Pendulum;
 use std::sync::Arc;
@@ -112,7 +112,7 @@ impl Balancer {
             estimator,
             pendulum: Pendulum::at_rest(Vec2::zeros(), rig.anatomy.scale),
             pelvis: Pelvis::at_rest(Vec3::zeros()),
-            grant: Grant::default(),
+            grant: Grant::at_rest(),
             period,
             measurement: Arc::default(),
             age: f64::INFINITY,
@@ -140,8 +140,7 @@ impl Balancer {
         let still = |pose| Commanded { pose, ..Commanded::default() };
         (self.base, self.soles) =
             (still(base_to_odom), self.estimator.soles.map(|sole| still(sole.0)));
-        self.grant =
-            Grant { loads: [Load { share: 0.5, cop: Vec2::zeros() }; 2], ..Grant::default() };
+        self.grant = Grant::at_rest();
         self.pendulum.center
     }
 
