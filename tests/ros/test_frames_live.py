@@ -24,21 +24,15 @@ def test_a_head_camera_on_a_lagging_neck_tracks_a_face_without_overshoot(ros, tm
     world, pans = World(ros, robot=tmp_path / "head.urdf"), [0.0]
     world.set(world.time)
 
-    def measure():
-        joints = JointState(name=["pan", "tilt"], position=[pans[-1], 0.0])
-        joints.header.stamp = as_time(world.time)
-        ros.send("joint_states", joints)
-
     def sense():
         """The neck closes on its command with a time constant of 0.3 s. The camera speaks first."""
         pans.append(pans[-1] + (world.commands[-1].position[0] - pans[-1]) * STEP / SECOND / 0.3)
         face = seen_from(pans[-1], "head")
-        face.header.stamp = as_time(world.time)
+        joints = JointState(name=["pan", "tilt"], position=[pans[-1], 0.0])
+        face.header.stamp = joints.header.stamp = as_time(world.time)
         ros.send("look_point", face)
-        measure()
+        ros.send("joint_states", joints)
 
-    # Until the node has discovered the neck's publisher, it places the camera by its commands.
-    world.until("the neck", lambda: "joint_states received" in ros.values("inputs"), measure)
     world.until("the face", lambda: pans[-1] > BEARING - 0.01, sense)
     world.run(1, sense)
     assert max(command.position[0] for command in world.commands) < BEARING + 0.01

@@ -1,9 +1,11 @@
 """A simulator's clock, stepped in lockstep with the node."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from builtin_interfaces.msg import Time
+from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
@@ -24,6 +26,7 @@ class World:
 
     def __init__(self, ros: Session, time: int = 10 * SECOND, **parameters: object) -> None:
         self.ros, self.time = ros, time
+        self.heard = {"/clock"}
         self.commands = ros.listen("joint_commands", JointState)
         ros.advertise("/clock", Clock)
         defaults = {"rate": SECOND // PERIOD, "use_sim_time": "true", "start_from": "rest"}
@@ -43,6 +46,11 @@ class World:
     def set(self, time: int, doing: Callable[[], Any] | None = None) -> None:
         """Returns once the last tick up to that time has been heard."""
         self.time = time
+        # Simulated seconds can pass while the node is still discovering a new publisher.
+        for topic in self.ros.publishers.keys() - self.heard:
+            is_heard = partial(self.ros.publishers[topic].wait_for_all_acked, Duration())
+            self.ros.wait(f"the node to hear {topic}", is_heard)
+            self.heard.add(topic)
 
         def prod() -> None:
             self.publish()
