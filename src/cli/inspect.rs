@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 pub struct Args {
     /// A URDF, xacro or rig file, `builtin`, a bag, a cloud in PCD, PLY or CDR, a scenario, a sequence
-    /// file, or a file of play_motion2's, Blender's or ros2_control's
+    /// file, an animation, or a file of play_motion2's, Blender's or ros2_control's
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -38,14 +38,19 @@ pub struct Args {
 type Findings = (String, Value);
 
 pub fn run(args: Args) -> Outcome {
-    let identified = identify::read(&args.file);
-    if identified.is_none() && args.robot.is_some() {
+    let is_animation = limber_io::animation::is_animation(&args.file);
+    let identified = (!is_animation).then(|| identify::read(&args.file)).flatten();
+    if identified.is_none() && !is_animation && args.robot.is_some() {
         tracing::warn!("--robot is for a file that names joints, such as a scenario");
     }
     let (text, json) = match identified {
         Some((kind, text)) => {
             refuse_rig_file(&args, kind.noun())?;
             kind.describe(&text, &args.file, args.robot.as_deref())?
+        }
+        None if is_animation => {
+            refuse_rig_file(&args, "file of animation")?;
+            super::animation::describe(&args.file, args.robot.as_deref())?
         }
         None if is_bag(&args.file) => bag(&args)?,
         None if is_cloud(&args.file) => cloud(&args)?,

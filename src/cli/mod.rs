@@ -1,10 +1,12 @@
 //! Arguments, wiring and messages for people.
 
+mod animation;
 mod demo;
 mod gazebo;
 mod identify;
 mod inspect;
 mod replay;
+mod retarget;
 mod servo;
 mod shapes;
 mod view;
@@ -32,7 +34,7 @@ const AFTER_HELP: &str = "Exit status: 0 done, 1 --expect differs, 2 bad input o
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show what limber makes of a robot, a bag, a cloud, a scenario or another file, and check it
+    /// Show what limber makes of a robot, a bag, a cloud, an animation, a scenario or another file, and check it
     Inspect(inspect::Args),
     /// Run the built-in humanoid through a short show in real time, and write a page to watch it
     Demo(demo::Args),
@@ -44,6 +46,8 @@ enum Command {
     },
     /// Run bags and scenarios through the controller, the same way every time
     Replay(replay::Args),
+    /// Make a clip for a robot of motion capture or another animation, and report its errors
+    Retarget(retarget::Args),
     /// Find, calibrate and drive servos, with no ROS
     #[command(subcommand)]
     Servo(servo::Command),
@@ -62,6 +66,7 @@ pub fn run_cli() -> ExitCode {
         Command::Demo(args) => demo::run(args).map(Termination::report),
         Command::Node { args } => run_node(args).map(Termination::report),
         Command::Replay(args) => replay::run(args),
+        Command::Retarget(args) => retarget::run(args).map(Termination::report),
         Command::Servo(command) => servo::run(command),
         Command::View(args) => view::run(args).map(Termination::report),
         Command::Gazebo(args) => gazebo::run(args).map(Termination::report),

@@ -58,9 +58,12 @@ fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<Recording> {
         source => robot(bag, &namespace, &source.unwrap_or_default())
             .map_err(|error| format!("{}: {error}", path.display()))?,
     };
+    read_with(bag, rig, &namespace)
+}
 
+pub fn read_with(bag: &Bag, rig: Rig, namespace: &str) -> Outcome<Recording> {
     let mut recording = Recording::new(rig);
-    let source = |name: &str, type_name: &str| Source::of(relative(name, &namespace), type_name);
+    let source = |name: &str, type_name: &str| Source::of(relative(name, namespace), type_name);
     let mut messages = bag.read(|topic| source(&topic.name, &topic.type_name).is_some());
     let (mut left_out, mut first_fault) = (0, None);
     while let Some(message) = messages.next()? {

@@ -15,7 +15,8 @@ use std::sync::{Arc, LazyLock};
 
 type Target = fn(&[u8]) -> bool;
 
-const TARGETS: [(&str, Target); 12] = [
+const TARGETS: [(&str, Target); 13] = [
+    ("animation", texts::animation),
     ("bag", streams::bag),
     ("cloud_file", streams::cloud_file),
     ("controllers", texts::controllers),

@@ -72,7 +72,8 @@ fn check(name: &str, target: Target) {
     files.sort();
     let seeds: Vec<_> = files.iter().map(|file| std::fs::read(file).unwrap()).collect();
     for (file, seed) in files.iter().zip(&seeds) {
-        let is_bare_export = file.extension().is_some_and(|ending| ending == "json");
+        let is_bare_export =
+            name == "sequences" && file.extension().is_some_and(|ending| ending == "json");
         assert_eq!(target(seed), !is_bare_export, "{}", file.display());
     }
     let config = ProptestConfig {

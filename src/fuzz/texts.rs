@@ -2,8 +2,10 @@
 
 use super::{HUMANOID, PERIOD, exercise};
 use crate::scenario::Scenario;
-use limber_core::sequence::{Director, Order, Play};
-use limber_core::{Controller, Input, Rig};
+use limber_core::retarget::{Import, Legs, Motion, Retargeter};
+use limber_core::sequence::{Director, Mode, Order, Play, Script};
+use limber_core::{Controller, Input, Located, Rig};
+use limber_io::animation::Animation;
 use limber_io::{Recipe, RigSource, Robot, controllers, script, yaml};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -58,6 +60,24 @@ pub fn scenario(bytes: &[u8]) -> bool {
     Scenario::parse(&confined(bytes), Path::new(FILE)).is_ok_and(|scenario| {
         assert!(scenario.terrain.as_flattened().iter().all(|value| value.is_finite()));
         scenario.check(&HUMANOID, false).is_ok()
+    })
+}
+
+/// Reads an animation, and retargets its first clip.
+pub fn animation(bytes: &[u8]) -> bool {
+    static RETARGETER: LazyLock<Retargeter> = LazyLock::new(|| Retargeter::new(HUMANOID.clone()));
+    let Ok(animation) = Animation::parse(bytes, "clip", &|_| None) else { return false };
+    // A few bytes can ask for an hour.
+    let first = &animation.clips[0];
+    let motion = Arc::new(Motion { duration: first.duration.min(1.0), ..Motion::clone(first) });
+    let legs = if bytes.len().is_multiple_of(4) { Legs::Offset } else { Legs::Step };
+    RETARGETER.run(&Import { motion, settings: Default::default() }, legs).is_ok_and(|made| {
+        let clips = [("clip".into(), Located(0, made.entry(&HUMANOID, Mode::Override)))].into();
+        static DIRECTOR: LazyLock<Director> = LazyLock::new(|| Director::new(HUMANOID.clone()));
+        let warnings =
+            DIRECTOR.clone().accept(&mut Order::Load(Script { clips, ..Default::default() }));
+        assert_eq!(warnings, Ok(Vec::new()), "a retargeted clip keeps to its robot's limits");
+        true
     })
 }
 

@@ -29,6 +29,8 @@ pub enum Kind {
     Page,
     #[display("rig file")]
     Rig,
+    #[display("clip")]
+    Clip,
     #[display("file of a Gazebo world")]
     World,
 }

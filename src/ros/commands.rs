@@ -72,7 +72,11 @@ fn reactions(rig: &Rig, value: &ParameterValue) -> Parsed<Input> {
         "" => Ok(rig.settings.hits.clone()),
         section => yaml::parse(section, "hits"),
     };
-    let reactions = settings.and_then(|settings| Reactions::new(rig, &settings));
+    let reactions = settings.and_then(|mut settings| {
+        let mut library = limber_io::animation::Library::default();
+        settings.load(&mut |file, clip| library.clip(std::path::Path::new(file), clip))?;
+        Reactions::new(rig, &settings)
+    });
     let reactions = reactions.map_err(|why| format!("must be a valid hits section: {why}"))?;
     Ok(Input::Reactions(Arc::new(reactions)))
 }

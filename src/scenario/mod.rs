@@ -33,7 +33,7 @@ pub struct Scenario {
     pub terrain: Vec<[f64; 3]>,
     pub timeline: Timeline,
     pub event_count: usize,
-    /// The scans and the sequence files that it names.
+    /// The scans, the animations and the sequence files that it names.
     pub files: Vec<PathBuf>,
     bookings: Vec<Booking>,
     /// Each `hits` event, after its file and line.
@@ -96,8 +96,14 @@ impl Scenario {
         let written = Arc::new(Source(source.clone(), text.to_owned()));
         let mut bookings =
             Bookings { source: written, folder, list: Vec::new(), allowance: Default::default() };
-        for Located(line, yaml::Both(commands, entry)) in file.events.into_iter().flatten() {
+        for Located(line, yaml::Both(commands, mut entry)) in file.events.into_iter().flatten() {
             frames.extend(entry.frame.clone().map(|frame| (format!("{source}:{line}"), frame)));
+            if let Some(hits) = &mut entry.hits {
+                let mut load = |file: &str, clip: Option<&str>| {
+                    bookings.allowance.animation(&folder.join(file), clip)
+                };
+                hits.load(&mut load).map_err(|error| at_line(line, error.message))?;
+            }
             hits.extend(entry.hits.clone().map(|hits| (format!("{source}:{line}"), hits)));
             let event = entry.check(commands).map_err(|problem| at_line(line, problem))?;
             entry.book(event.at, line, &mut bookings)?;

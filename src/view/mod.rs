@@ -14,8 +14,9 @@ use crate::pipeline::topics;
 use crate::wire::{self, JointState, MarkerArray, Message, PointCloud2, Status, TfMessage};
 use activity::Activity;
 use footsteps::Footsteps;
-use limber_core::Rig;
+use limber_core::retarget::STICKS;
 use limber_core::rig::JointId;
+use limber_core::{Rig, Vec3};
 use relief::Relief;
 use serde_json::json;
 use std::collections::HashMap;
@@ -56,6 +57,8 @@ pub struct Recording {
     odom: String,
     positions: Track,
     root: Track,
+    /// The points of an animation's stick figure.
+    source: Track,
     activity: Activity,
     footsteps: Footsteps,
     relief: Relief,
@@ -68,6 +71,7 @@ impl Recording {
             odom: String::new(),
             positions: Track::default(),
             root: Track::default(),
+            source: Track::default(),
             activity: Activity::default(),
             footsteps: Footsteps::default(),
             relief: Relief::new(rig.anatomy.scale),
@@ -92,6 +96,11 @@ impl Recording {
             }
         }
         Ok(())
+    }
+
+    /// Where the points of [`STICKS`] are at `time`, in `odom`.
+    pub fn add_source(&mut self, time: i64, points: &[Vec3]) {
+        self.source.push(time, points.iter().flatten().copied().collect());
     }
 
     /// A joint that the message leaves out stays where it was.
@@ -137,6 +146,8 @@ impl Recording {
             "robot": robot::pack(&self.rig, &self.positions),
             "positions": self.positions.pack(start),
             "root": self.root.pack(start),
+            "source": self.source.pack(start),
+            "sticks": STICKS,
             "footsteps": self.footsteps.pack(start),
             "terrain": self.relief.pack(),
         });

@@ -32,8 +32,6 @@ mod tests;
 pub use error::{Error, ErrorKind, Located};
 #[doc(inline)]
 pub use math::{Iso, Quat, Vec2, Vec3};
-#[doc(hidden)]
-pub use motion::Hold;
 pub use motion::gait::{
     Abilities, Footstep, GaitMode, GaitStatus, GroundPose, StopReason, Velocity,
 };
@@ -41,6 +39,8 @@ pub use motion::{
     Command, Controller, Frame, Hit, HitSide, Input, Measurement, Reactions, Restart, Side, Status,
     Tracking, sequence,
 };
+#[doc(hidden)]
+pub use motion::{Hold, retarget};
 pub use rig::Rig;
 pub use rig::description::{Description, JointDescription};
 pub use rig::options::RigOptions;

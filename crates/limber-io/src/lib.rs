@@ -1,4 +1,4 @@
-//! Files to the types of [`limber_core`], and back: robots, sequences, clouds and bags.
+//! Files to the types of [`limber_core`], and back: robots, sequences, animations, clouds and bags.
 //!
 //! ```
 //! use limber_core::{Controller, GroundPose, Input};
@@ -15,11 +15,14 @@
 //! change in any release.
 
 #[doc(hidden)]
+pub mod animation;
+#[doc(hidden)]
 pub mod bag;
 #[doc(hidden)]
 pub mod cloud_file;
 #[doc(hidden)]
 pub mod controllers;
+mod gltf;
 #[doc(hidden)]
 pub mod mesh;
 mod robot;

@@ -50,6 +50,14 @@ class Markers {
     if (error > 0.01 * this.size) this.#dashes(origin, target, 12, 0.001, THEME[side], 0.6);
   }
 
+  /** An animation's skeleton. Each of `sticks` joins two of its `points`. */
+  figure(points, sticks) {
+    for (const [from, to] of sticks.map((ends) => ends.map((end) => points[end]))) {
+      if (norm(subtract(to, from)) > 1e-3 * this.size) this.#between("rod", from, to, 0.009, THEME.aim);
+      this.#add("ball", placed(to, 0.014 * this.size), THEME.aim);
+    }
+  }
+
   /** Newest first. The newest `detailed` of them get their swing path and down-trace. */
   footsteps(steps, detailed) {
     steps.forEach(({ side, soleToWorld, size, trace, path }, age) => {

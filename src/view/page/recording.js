@@ -48,7 +48,7 @@ const indexAt = (timed, time) => lastAtOrBefore(timed.length, (i) => timed[i].ti
 class Recording {
   constructor(data) {
     Object.assign(this, data);
-    for (const name of ["positions", "root", "look", "aim", "left", "right", "gait", "contacts"]) {
+    for (const name of ["positions", "root", "source", "look", "aim", "left", "right", "gait", "contacts"]) {
       this[name] = new Track(data[name]);
     }
     this.footsteps = this.#unpackFootsteps(data.footsteps.map(unpack));
@@ -92,6 +92,12 @@ class Recording {
     if (walked) return walked.slice(0, 3);
     const base = originOf(this.linksAt(time)[0]);
     return add(base, [0, 0, this.robot.bottom]);
+  }
+
+  /** The points of the animation that the robot plays; null if the page has none. */
+  sourceAt(time) {
+    const row = this.source.at(time);
+    return row && range(row.length / 3).map((point) => row.slice(3 * point, 3 * point + 3));
   }
 
   speedAt(time) {

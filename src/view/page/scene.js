@@ -32,7 +32,9 @@ class Scene {
     if (!follow) return [0, 0, 0];
     const [centre, width] = strobe > 1 ? [t - span / 2, span] : [t, 1.2];
     const grounds = range(25).map((i) => recording.groundAt(centre + (i / 24 - 0.5) * width));
-    return add(scale(grounds.reduce(add), 1 / grounds.length), [0, 0, 0.5 * recording.robot.height]);
+    const middle = add(scale(grounds.reduce(add), 1 / grounds.length), [0, 0, 0.5 * recording.robot.height]);
+    const hips = recording.sourceAt(centre)?.[0];
+    return hips ? mix(middle, [hips[0], hips[1], middle[2]], 0.5) : middle;
   }
 
   /** Returns the labels to put over the picture. */
@@ -94,6 +96,8 @@ class Scene {
       const steps = recording.footstepsAt(t, FOOTHOLDS_SHOWN);
       markers.footsteps(steps, poses > 1 ? 1 + steps.filter(({ time }) => time > t - span).length : 3);
     }
+    const source = recording.sourceAt(t);
+    if (source) markers.figure(source, recording.sticks);
     if (targets) {
       const [look, aim] = [recording.rayAt("look", t), recording.rayAt("aim", t)];
       const shared = look && aim && norm(subtract(look.target, aim.target)) < 0.05 * recording.robot.height;

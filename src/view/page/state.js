@@ -6,7 +6,7 @@ function defaultState(recording) {
   return {
     t: 0,
     speed: 1,
-    azimuth: Math.round(Math.atan2(forwardY, forwardX) / DEGREE) - 50,
+    azimuth: Math.round(Math.atan2(forwardY, forwardX) / DEGREE) - (recording.sourceAt(0) ? 20 : 50),
     elevation: 16,
     distance: 2.7 * height,
     pan: [0, 0, 0],

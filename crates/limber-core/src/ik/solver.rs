@@ -106,6 +106,20 @@ impl Solver {
         (miss, first..self.qp.rows.len())
     }
 
+    /// Adds a residual that costs `weight` times its square, and that only `dofs` serve. `work` fills in its row.
+    pub fn add_residual(
+        &mut self,
+        wanted: f64,
+        weight: f64,
+        dofs: Dofs,
+        work: impl FnOnce(&Tree, &mut Values),
+    ) {
+        let row = Row { coefficients: Values::zeros(), wanted, softness: 1.0 / weight, key: None };
+        let row = &mut self.qp.rows.push_mut(row).coefficients;
+        work(&self.tree, row);
+        (0..self.tree.dofs.len()).filter(|dof| dofs >> dof & 1 == 0).for_each(|dof| row[dof] = 0.0);
+    }
+
     /// Finds the limits that are near, and returns by how much the worst is violated. A pair of parts `counts`
     /// by the dofs between them.
     pub fn find_limits(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) -> f64 {

@@ -3,12 +3,14 @@
 //! Each joint has its own curve: a monotone cubic, which is smooth and never passes its keys. A curve
 //! of offsets starts from zero, so it can be added to any motion without a jump.
 
+use super::choreography::Choreography;
 use super::joints::resolve;
 use crate::error::{Error, under, within};
 use crate::rig::settings::{ClipSettings, JointValues, Keyframe};
 use crate::rig::{JointId, Rig};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Seconds in which a reaction whose last key is not zero returns there.
 const RETURN_TIME: f64 = 0.4;
@@ -18,6 +20,7 @@ pub struct Clip {
     /// None is empty, and each starts at time zero.
     curves: Vec<(Channel, Vec<Key>)>,
     pub duration: f64,
+    pub choreography: Option<Arc<Choreography>>,
 }
 
 /// What a clip's values mean for its joints. Those for the pelvis are always offsets.
@@ -55,10 +58,10 @@ impl Channel {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-struct Key {
-    time: f64,
-    value: f64,
-    slope: f64,
+pub struct Key {
+    pub time: f64,
+    pub value: f64,
+    pub slope: f64,
 }
 
 impl Clip {
@@ -68,6 +71,9 @@ impl Clip {
             Some(index) => under(format!("keys[{index}]"))(error),
             None => error,
         })?;
+        if clip.choreography.is_some() {
+            return Err("a reaction cannot place the feet; use `pelvis_shift` instead".into());
+        }
         for (_, keys) in &mut clip.curves {
             let last = keys[keys.len() - 1];
             if last.value != 0.0 {
@@ -101,7 +107,9 @@ impl Clip {
         }
         curves.values_mut().for_each(|keys| set_slopes(keys));
         let duration = settings.keys.last().map_or(0.0, |key| key.time);
-        Ok(Self { curves: curves.into_iter().collect(), duration })
+        let choreography = Choreography::read(&settings.keys);
+        let choreography = choreography.map_err(|(key, error)| (Some(key), error))?.map(Arc::new);
+        Ok(Self { curves: curves.into_iter().collect(), duration, choreography })
     }
 
     /// Every channel's value. It is at rest at its start and at its end, unless that is `joined` to
@@ -136,10 +144,10 @@ impl Clip {
         })
     }
 
-    /// The same on fewer channels.
+    /// The same on fewer channels, and without the feet.
     pub fn only(&self, keeps: impl Fn(Channel) -> bool) -> Self {
         let curves = self.curves.iter().filter(|(channel, _)| keeps(*channel));
-        Self { curves: curves.cloned().collect(), duration: self.duration }
+        Self { curves: curves.cloned().collect(), duration: self.duration, choreography: None }
     }
 
     /// The same, made to loop: it ends by taking `return_time` to go back to its first values, and
@@ -214,21 +222,29 @@ fn values(
 }
 
 /// Of every key but the first and the last.
-fn set_slopes(keys: &mut [Key]) {
+pub fn set_slopes(keys: &mut [Key]) {
     for index in 1..keys.len() - 1 {
         let before = secant(&keys[index - 1], &keys[index]);
         keys[index].slope = smooth(before, secant(&keys[index], &keys[index + 1]));
     }
 }
 
-fn secant(from: &Key, to: &Key) -> f64 {
+pub fn secant(from: &Key, to: &Key) -> f64 {
     (to.value - from.value) / (to.time - from.time)
 }
 
 /// The slope between two secants. Their harmonic mean is under twice either, which keeps the cubic
 /// monotone.
-fn smooth(before: f64, after: f64) -> f64 {
+pub fn smooth(before: f64, after: f64) -> f64 {
     if before * after > 0.0 { 2.0 * before * after / (before + after) } else { 0.0 }
+}
+
+/// Outside the keys, the nearest one's.
+pub fn value_at(keys: &[Key], time: f64) -> f64 {
+    match keys.partition_point(|key| key.time <= time) {
+        next if next == 0 || next == keys.len() => keys[next.saturating_sub(1)].value,
+        next => hermite(&keys[next - 1], &keys[next], time),
+    }
 }
 
 fn hermite(from: &Key, to: &Key, time: f64) -> f64 {

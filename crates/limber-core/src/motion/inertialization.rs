@@ -163,6 +163,13 @@ impl LayerInertializer {
         Self { period, channels: vec![LayerChannel::default(); channels], is_quiet: true }
     }
 
+    /// Forgets the past and stands still at `goals`.
+    pub fn rest_at(&mut self, goals: &[f64]) {
+        for (channel, &goal) in self.channels.iter_mut().zip(goals) {
+            *channel = LayerChannel { goal, ..LayerChannel::default() };
+        }
+    }
+
     /// The last tick's goals would now have been these. The difference dies away in `time`.
     pub fn absorb(&mut self, goals: &[f64], time: f64) {
         for (channel, &goal) in self.channels.iter_mut().zip(goals) {

@@ -5,6 +5,7 @@
 mod aim;
 mod body;
 mod bumper;
+mod choreography;
 mod clip;
 mod correction;
 mod frame;
@@ -23,6 +24,7 @@ mod mask;
 mod measurement;
 mod pursuit;
 mod recenter;
+pub mod retarget;
 pub mod sequence;
 mod stages;
 mod start;
@@ -236,6 +238,7 @@ impl Controller {
         self.recenter.turn_waist(&targets, &mut self.cx);
         self.idle.step(&mut self.cx);
         self.hang.step(&self.rig, &mut self.cx);
+        self.sequencer.pose_beneath(&self.rig, &mut self.cx.pose.positions);
         self.sequencer.pose_spine(&self.rig, &mut self.cx.mask, &mut self.cx.pose.positions);
         self.pose_upper_body(&targets);
         self.sequencer.pose_body(&self.rig, &mut self.cx.pose.positions);
@@ -260,6 +263,7 @@ impl Controller {
                 ErrorKind::OutOfRange.because("the rate must be positive and at most 1 GHz")
             );
         }
+        retarget::refuse_unread(&rig.settings)?;
         let seconds = period as f64 * 1e-9;
         let mut pose = Pose {
             base_to_odom: rig.link_to_base(rig.root, &rig.rest).inverse(),

@@ -31,6 +31,7 @@ impl Controller {
             heading: self.walker.as_ref().map_or(self.cx.body.heading, Walker::path_heading),
             eyes: in_odom(eyes.or(pivot)),
             notice: self.walker.as_ref().map_or(0.0, Walker::notice),
+            answer: self.walker.as_ref().and_then(Walker::answer),
         };
         self.sequencer.step(&self.rig, &bearings, &mut self.cx.jumps, self.period);
         let [look, aim] = self.sequencer.steer(live, &bearings.eyes);
@@ -51,7 +52,8 @@ impl Controller {
         lean.shift += self.sequencer.lean().shift;
         lean.turn += self.sequencer.lean().turn;
         follow_players(walker, self.sequencer.footwork, velocity);
-        let mut drive = Drive { velocity, face: None, lean, recoil, halts };
+        let take = self.sequencer.takes.current;
+        let mut drive = Drive { velocity, face: None, lean, recoil, halts, take };
         let gait = walker.status();
         let going = if velocity.linear == Vec2::zeros() { gait.velocity } else { velocity }.linear;
         let going = (yaw_rotation(self.cx.body.heading) * going.push(0.0)).xy();

@@ -34,6 +34,7 @@ pub use {
     servos::DEFAULT_I2C_ADDRESS,
 };
 
+pub(crate) use detection::words_of;
 pub(crate) use knee::Fold;
 pub use model::*;
 pub use motors::Motor;

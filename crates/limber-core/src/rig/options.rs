@@ -51,6 +51,7 @@ pub struct RigOptions {
     /// By joint.
     pub motors: BTreeMap<String, MotorSettings>,
     pub terrain: TerrainSettings,
+    pub retarget: RetargetSettings,
     #[serde(deserialize_with = "located_actuators")]
     pub actuators: Vec<ActuatorSettings>,
     pub collisions: CollisionSettings,
@@ -83,6 +84,7 @@ impl RigOptions {
             gait,
             motors: self.motors.clone(),
             terrain,
+            retarget: self.retarget.clone(),
             collisions,
             obstacles,
             actuators,
@@ -125,7 +127,7 @@ pub struct RayEntry {
 }
 
 /// A number within ±10⁶.
-#[derive(Debug, Clone, Copy, Default, Deserialize, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, serde::Serialize)]
 #[serde(try_from = "f64")]
 pub struct Number(pub f64);
 

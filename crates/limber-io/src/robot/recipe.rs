@@ -3,6 +3,7 @@
 use crate::mesh::MeshFinder;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use limber_core::math::Vec3;
+use limber_core::rig::settings::{AimPoseSettings, HitSettings, KeyPose, Settings};
 use limber_core::rig::volume::Volume;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -18,6 +19,27 @@ pub struct Recipe {
     /// What was made of the other meshes and of the SRDF, if any was read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) volume: Option<Volume>,
+    /// What was made of the animations that the rig file names, if it names any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) styles: Option<Styles>,
+}
+
+/// The settings that may name an animation.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Styles {
+    aim: Vec<AimPoseSettings>,
+    gait: [Option<[KeyPose; 4]>; 2],
+    hits: HitSettings,
+}
+
+impl Styles {
+    pub fn of(Settings { aim, gait, hits, .. }: Settings) -> Self {
+        Self { aim: aim.poses, gait: [gait.walk, gait.run], hits }
+    }
+
+    pub fn apply(self, Settings { aim, gait, hits, .. }: &mut Settings) {
+        (aim.poses, [gait.walk, gait.run], *hits) = (self.aim, self.gait, self.hits);
+    }
 }
 
 impl Recipe {
@@ -32,7 +54,7 @@ impl Recipe {
             (address, BASE64_STANDARD.encode(bytes))
         };
         let meshes = meshes.found.into_inner().into_iter().map(pack).collect();
-        Self { rig_file: rig_file.into(), joint_limits, meshes, volume }
+        Self { rig_file: rig_file.into(), joint_limits, meshes, volume, styles: None }
     }
 
     /// Those of its meshes that can be read.

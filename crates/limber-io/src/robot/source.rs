@@ -2,7 +2,9 @@
 
 use super::builtin::{self, HUMANOID};
 use super::head_urdf::{HeadJoint, graft, head_urdf};
+use super::recipe::Styles;
 use super::{Recipe, Robot, joint_limits, srdf};
+use crate::animation::Library;
 use crate::mesh::MeshFinder;
 use crate::yaml::{self, Both};
 use crate::{urdf, xml};
@@ -11,10 +13,11 @@ use limber_core::math::Vec3;
 use limber_core::rig::description::Assets;
 use limber_core::rig::options::{Direction, RigOptions};
 use limber_core::rig::volume::Volume;
-use limber_core::{Error, ErrorKind, Rig};
+use limber_core::{Error, ErrorKind, Rig, retarget};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 /// The values of a rig file's `urdf` key that are not paths.
 pub const BUILTIN: &str = "builtin";
@@ -127,13 +130,20 @@ impl RigSource {
             self.origin.joint_limits.as_ref().map(|name| yaml::read_text(&self.resolve(name)));
         let srdf = self.origin.srdf.as_ref().map(|name| yaml::read_text(&self.resolve(name)));
         let unread = |error: Error| self.blame(Error::about("srdf", error.to_string()));
-        self.assemble(
-            text,
-            limits.transpose()?,
-            self.meshes(),
-            srdf.transpose().map_err(unread)?,
-            None,
-        )
+        let (limits, srdf) = (limits.transpose()?, srdf.transpose().map_err(unread)?);
+        let robot = self.assemble(text, limits, self.meshes(), srdf, None)?;
+        let styles = self.styles(&robot.rig).map_err(|error| self.blame(error))?;
+        Ok(robot.styled(styles))
+    }
+
+    /// `None` if the rig file names no animation.
+    fn styles(&self, rig: &Arc<Rig>) -> Result<Option<Styles>, Error> {
+        let mut library = Library::default();
+        let mut load = |file: &str, clip: Option<&str>| {
+            library.clip(&self.resolve(file), clip).map_err(|error| Error::about(file, error))
+        };
+        let settings = retarget::restyle(rig, &mut load)?;
+        Ok((!library.files.is_empty()).then(|| Styles::of(settings)))
     }
 
     /// With this file in place of any that the rig file names.
@@ -149,6 +159,7 @@ impl RigSource {
         [Some(self.path.clone()), self.urdf_path.clone(), limits, srdf]
             .into_iter()
             .flatten()
+            .chain(retarget::files(&self.options).map(|file| self.resolve(file)))
             .collect()
     }
 
@@ -229,12 +240,22 @@ impl Robot {
                 "" => RigSource::default(),
                 _ => RigSource::parse(rig_file.into(), Path::new("the recorded rig file"))?,
             };
-            source.assemble(urdf, joint_limits, recipe.meshes(), None, recipe.volume.as_ref())
+            let robot =
+                source.assemble(urdf, joint_limits, recipe.meshes(), None, recipe.volume.as_ref());
+            robot.map(|robot| robot.styled(recipe.styles.clone()))
         };
         // Version 0.1 read every no-break space in YAML as a space, and recorded it as it was.
         let plain = |text: &str| text.replace('\u{a0}', " ");
         build(&recipe.rig_file, recipe.joint_limits.clone())
             .or_else(|_| build(&plain(&recipe.rig_file), recipe.joint_limits.as_deref().map(plain)))
+    }
+
+    fn styled(mut self, styles: Option<Styles>) -> Self {
+        if let Some(styles) = styles {
+            styles.clone().apply(&mut Arc::make_mut(&mut self.rig).settings);
+            self.recipe.styles = Some(styles);
+        }
+        self
     }
 
     /// The built-in humanoid.

@@ -9,9 +9,11 @@ pub use blender::describe_export;
 
 use crate::yaml::{self, Both};
 use limber_core::error::at_line;
+use limber_core::rig::settings::{ChannelSettings, RetargetSettings, TooFast};
 use limber_core::sequence::{ClipEntry, Named, Script, SequenceEntry};
-use limber_core::{Error, Located};
+use limber_core::{Error, Located, retarget};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// A [`Script`] whose clips may name other tools' files.
@@ -30,6 +32,11 @@ pub struct Import {
     motion: Option<String>,
     blender: Option<PathBuf>,
     servos: Named<blender::Servo>,
+    file: Option<PathBuf>,
+    clip: Option<String>,
+    too_fast: Option<TooFast>,
+    bones: BTreeMap<String, String>,
+    channels: BTreeMap<String, ChannelSettings>,
 }
 
 /// Reads a sequence file or a play_motion2 file, and the files that it names. Give the script to a
@@ -102,18 +109,33 @@ pub fn describe_warning(error: &Error, text: &str, source: &str) -> String {
 
 fn import(
     name: &str,
-    Import { play_motion2, motion, blender, servos }: Import,
+    Import { play_motion2, motion, blender, servos, file, clip: chosen, too_fast, bones, channels }: Import,
     clip: &mut Located<ClipEntry>,
     folder: &Path,
     allowance: &mut Allowance,
 ) -> Result<(), Error> {
     let Located(line, entry) = clip;
     let here = at_line(*line);
+    let has_keys = !entry.keys.is_empty() || !entry.joints.is_empty();
+    let settings = RetargetSettings { too_fast, bones, channels };
+    let one_of =
+        || Err(here("a clip has one of `keys`, `file`, `play_motion2` and `blender`".into()));
+    match file {
+        Some(_) if has_keys || play_motion2.is_some() || blender.is_some() => return one_of(),
+        Some(file) => {
+            let motion =
+                allowance.animation(&folder.join(file), chosen.as_deref()).map_err(here)?;
+            entry.import = Some(retarget::Import { motion, settings });
+        }
+        None if chosen.is_none() && settings == RetargetSettings::default() => {}
+        None => {
+            return Err(here("`clip`, `too_fast`, `bones` and `channels` go with `file`".into()));
+        }
+    }
     let mut read = |file: &Path| {
         let path = folder.join(file);
         Ok::<_, Error>((allowance.read(&path).map_err(&here)?, path.display().to_string()))
     };
-    let has_keys = !entry.keys.is_empty() || !entry.joints.is_empty();
     match (play_motion2, blender) {
         (None, _) if motion.is_some() => Err(here("`motion` goes with `play_motion2`".into())),
         (_, None) if !servos.is_empty() => Err(here("`servos` goes with `blender`".into())),
@@ -125,6 +147,7 @@ fn import(
                 *line = its_line;
                 *entry = ClipEntry {
                     mode: entry.mode,
+                    yields: entry.yields,
                     fade_in: entry.fade_in.or(found.fade_in),
                     fade_out: entry.fade_out,
                     approach_speed: entry.approach_speed.or(found.approach_speed),
@@ -138,6 +161,6 @@ fn import(
             let (text, source) = read(&file)?;
             blender::read(&text, &source, &servos, clip)
         }
-        _ => Err(here("a clip has one of `keys`, `play_motion2` and `blender`".into())),
+        _ => one_of(),
     }
 }

@@ -4,7 +4,7 @@ use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Budget, Error, Options};
 
 /// Ten minutes of 50 joints at 50 keys a second, and a little more.
-const MAX_VALUES: usize = 2_000_000;
+pub const MAX_VALUES: usize = 2_000_000;
 const MAX_DEPTH: usize = 64;
 const MAX_ALIASES: usize = 100_000;
 

@@ -5,6 +5,7 @@ mod spaces;
 mod text;
 mod tree;
 
+pub use budget::MAX_VALUES;
 pub use text::{MAX_TEXT_BYTES, decode, line_at, read_text, take_text};
 pub use tree::Both;
 

@@ -7,6 +7,7 @@ mod cadence;
 mod calibrate;
 mod chooser;
 mod cycle;
+mod dancer;
 mod flatness;
 mod foot;
 mod footfall;
@@ -30,10 +31,12 @@ mod swing;
 mod tests;
 mod trajectory;
 
+pub(super) use dancer::Understudy;
 pub use planar::{GroundPose, Velocity};
 pub use status::*;
 
 use super::body::{Body, PelvisOffset, Pose};
+use super::choreography::Take;
 use crate::error::{Error, under};
 use crate::ik::leg_volume::LegVolume;
 use crate::ik::legs::LegsGoal;
@@ -43,6 +46,7 @@ use crate::terrain::Placed;
 use balance::Balancer;
 use blind_zone::BlindZone;
 use cycle::Cycle;
+use dancer::Dancer;
 use foothold::Foothold;
 use geometry::LegGeometry;
 use ground::Ground;
@@ -70,6 +74,8 @@ pub struct Drive {
     pub recoil: PelvisOffset,
     /// Nothing is asked any more, and a step that is only planned is not taken.
     pub halts: bool,
+    /// A whole-body clip asks for the legs. A velocity, a goal and a halt win.
+    pub take: Option<Take>,
 }
 
 /// What a rig's legs and their limits allow, in metres, radians and seconds.
@@ -94,6 +100,10 @@ pub struct Walker {
     rehearsal: Option<Rehearsal>,
     /// Only on a robot that stands free.
     balancer: Option<Balancer>,
+    /// While a clip has the legs.
+    dancer: Option<Dancer>,
+    /// The last take that they would not follow.
+    declined: Option<u64>,
     /// The length of a tick, in seconds.
     period: f64,
     /// Seconds on the gait's clock per real second, at full pace.
@@ -128,6 +138,8 @@ impl Walker {
             legs,
             rehearsal: None,
             balancer: None,
+            dancer: None,
+            declined: None,
             period,
             rate: 1.0,
             mean_pace: 1.0,
@@ -245,11 +257,12 @@ impl Walker {
         let (was_planning, last) = (self.is_planning(), number(self));
         let balanced =
             self.balanced_goal(terrain, &intent, &Drive { lean, ..*drive }, &mut pose.positions);
-        let goal = balanced.unwrap_or_else(|| {
+        let asked =
+            PelvisOffset { shift: lean.shift + recoil.shift, turn: lean.turn + recoil.turn };
+        let goal = balanced.or_else(|| self.danced_goal(terrain, drive, &asked));
+        let goal = goal.unwrap_or_else(|| {
             self.stepper.halt(drive.halts);
             self.advance(terrain, &intent, self.period * self.rate * self.legs.governor.pace);
-            let asked =
-                PelvisOffset { shift: lean.shift + recoil.shift, turn: lean.turn + recoil.turn };
             let positions = Some(&mut pose.positions[..]);
             keyed_goal(&self.geometry, &self.cycle, &self.stepper, &asked, positions)
         });
@@ -291,7 +304,8 @@ impl Walker {
 
     /// Not wrapped.
     fn heading(&self) -> f64 {
-        let carried = || self.stepper.trajectory.yaw(self.stepper.clock);
+        let walked = || self.stepper.trajectory.yaw(self.stepper.clock);
+        let carried = || self.dancer.as_ref().map_or_else(walked, Dancer::heading);
         self.balancer.as_ref().map_or_else(carried, Balancer::heading)
     }
 
@@ -376,6 +390,7 @@ impl Walker {
             footstep: stepper.footstep,
             sole_missed: self.legs.sole_missed() && !self.balances(),
         };
+        let status = self.dancer.as_ref().map_or(status, |it| it.report(status, self.period));
         self.status = self.balancer.as_ref().map_or(status, |it| it.steps.report(status));
     }
 }

@@ -51,6 +51,7 @@ pub struct Reactions {
 impl Reactions {
     /// An error names the key at fault.
     pub fn new(rig: &Rig, settings: &HitSettings) -> Result<Self, Error> {
+        let settings = &crate::motion::retarget::with_reactions(rig, settings)?;
         let clip = |key: &str, clip: &Option<_>| {
             clip.as_ref().map(|clip| Clip::new(rig, clip)).transpose().map_err(under(key))
         };

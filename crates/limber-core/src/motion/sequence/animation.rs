@@ -28,6 +28,7 @@ pub struct Animation {
     pub span: Span,
     pub clip: Arc<Clip>,
     pub mode: Mode,
+    pub yields: bool,
     pub weight: f64,
     pub manner: Manner,
     /// Seconds in which an offset swells and shrinks.
@@ -87,7 +88,7 @@ impl Animation {
             match self.overridden(channel) {
                 Some(joint) => {
                     let position = rig.joints[joint].limits.clamp(value);
-                    layer.override_with(joint, position - rig.rest[joint], weight);
+                    layer.override_with(joint, position - rig.rest[joint], weight, self.yields);
                 }
                 None => layer.add(channel, weight * value),
             }
@@ -107,8 +108,7 @@ impl Animation {
 
     /// The fade in that reaches its first pose safely from what `beneath` makes of the rest pose.
     pub fn lead_over(&self, rig: &Rig, beneath: &Layer) -> i64 {
-        let uncovered =
-            self.overrides().map(|joint| 1.0 - beneath.cover(joint)).fold(0.0, f64::max);
+        let uncovered = self.overrides().map(|joint| beneath.uncovered(joint)).fold(0.0, f64::max);
         let least = self.manner.fades[0] * if self.crossfades { 1.0 } else { uncovered };
         nanos(self.time_between(rig, 0, beneath).max(least))
     }

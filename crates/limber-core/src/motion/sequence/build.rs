@@ -107,6 +107,7 @@ impl Builder<'_> {
         let animation = Animation {
             span: span(written, nanos(clip.duration).max(SHORTEST))?,
             mode: stock.mode,
+            yields: stock.yields,
             weight: within("weight", written.weight.unwrap_or(1.0), 0.0..=heaviest)?,
             manner: Manner { fades, speed: stock.speed },
             swell: given.map(|fade| fade.filter(|_| adds).unwrap_or(0.0)),

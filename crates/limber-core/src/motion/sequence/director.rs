@@ -5,12 +5,13 @@ use super::build::{Builder, MAX_SECONDS};
 use super::cues::CueCounts;
 use super::draft::Draft;
 use super::order::{Edit, Instruction, Order, Play, Receipt, Removal, Selection};
-use super::script::{ElementEntry, Script, SequenceEntry, Target};
+use super::script::{ClipEntry, ElementEntry, Script, SequenceEntry, Target};
 use super::span::{nanos, seconds};
 use super::stock::{Stock, Stocks};
 use super::track::{Repertoire, Track};
-use super::{checked_name, gestures};
-use crate::error::{Error, Located, at_line, unknown, within};
+use super::{Mode, checked_name, gestures};
+use crate::error::{Error, Located, at_line, under, unknown, within};
+use crate::motion::retarget::{Legs, Retargeter};
 use crate::rig::Rig;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -29,6 +30,7 @@ const SPEEDS: RangeInclusive<f64> = 0.01..=100.0;
 #[derive(Debug, Clone)]
 pub struct Director {
     rig: Arc<Rig>,
+    retargeter: Arc<Retargeter>,
     stocks: Stocks,
     sequences: BTreeMap<String, Arc<Draft>>,
     cues: CueCounts,
@@ -43,8 +45,17 @@ impl Director {
     /// Starts with the gestures that the rig has the joints for.
     pub fn new(rig: Arc<Rig>) -> Self {
         let (stocks, sequences, cues, repertoire, stale) = Default::default();
-        let mut director =
-            Self { rig, stocks, sequences, cues, repertoire, stale, players_started: 0 };
+        let retargeter = Arc::new(Retargeter::new(rig.clone()));
+        let mut director = Self {
+            rig,
+            retargeter,
+            stocks,
+            sequences,
+            cues,
+            repertoire,
+            stale,
+            players_started: 0,
+        };
         for (name, clip) in gestures::generate(&director.rig) {
             let clips = [(name.to_owned(), Located(0, clip))].into();
             // A joint so slow that its gesture would be too long for a clip goes without.
@@ -78,7 +89,10 @@ impl Director {
     pub fn accept(&mut self, order: &mut Order) -> Result<Vec<Error>, Error> {
         let mut warnings = Vec::new();
         match order {
-            Order::Load(script) => warnings = self.load(script)?,
+            Order::Load(script) => {
+                warnings = self.retarget(script)?;
+                warnings.extend(self.load(script)?);
+            }
             Order::Edit(edit) => warnings = self.edit(edit)?,
             Order::Remove(removal) => self.remove(removal)?,
             Order::Play(play) => self.play(play)?,
@@ -90,6 +104,22 @@ impl Director {
                 within("speed", *speed, SPEEDS)?;
             }
             Order::List => {}
+        }
+        Ok(warnings)
+    }
+
+    /// Gives each imported clip its keys, so that a recording of the order needs no file.
+    fn retarget(&mut self, script: &mut Script) -> Result<Vec<Error>, Error> {
+        let mut warnings = Vec::new();
+        for Located(line, entry) in script.clips.values_mut() {
+            let Some(import) = entry.import.take() else { continue };
+            let here = |error| at_line(*line)(under(&import.motion.name)(error));
+            let legs = if entry.mode == Mode::Add { Legs::Offset } else { Legs::Step };
+            let made = self.retargeter.run(&import, legs).map_err(here)?;
+            warnings.extend(made.report.notes.iter().map(|note| here(note.as_str().into())));
+            let ClipEntry { joints, keys, yields, .. } = made.entry(&self.rig, entry.mode);
+            let keys = keys.into_iter().map(|Located(_, key)| Located(*line, key)).collect();
+            (entry.joints, entry.keys, entry.yields) = (joints, keys, yields);
         }
         Ok(warnings)
     }

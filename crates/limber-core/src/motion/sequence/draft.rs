@@ -123,6 +123,7 @@ impl Draft {
                 Element::Animate(animation) => {
                     let seamless =
                         animation.seamless && span.start == 0 && span.stop() == track.length;
+                    track.has_footwork |= animation.clip.choreography.is_some();
                     track.animations.push(Animation { seamless, ..animation.clone() });
                 }
                 Element::Move(element) => track.moves.push(*element),

@@ -13,10 +13,11 @@ const PEAK_ACCELERATION: f64 = 5.78;
 
 /// A joint that would be `free` from rest goes to `(1 − cover) × free + posture + offset` from rest.
 /// That is linear in each number, so two layers can be blended number by number. All zeros is no
-/// layer at all.
+/// layer at all. Clips that yield have a cover and a posture of their own, which act first.
 #[derive(Debug, Clone)]
 pub struct Layer {
-    /// The covers, the postures and the offsets, by joint id; then the pelvis's shift and turn.
+    /// The covers, the postures and the offsets, by joint id; then the pelvis's shift and turn; then the covers
+    /// and the postures of the clips that yield.
     pub values: Vec<f64>,
     joints: usize,
 }
@@ -24,7 +25,7 @@ pub struct Layer {
 impl Layer {
     pub fn new(rig: &Rig) -> Self {
         let joints = rig.joints.len();
-        Self { values: vec![0.0; 3 * joints + 6], joints }
+        Self { values: vec![0.0; 5 * joints + 6], joints }
     }
 
     pub fn clear(&mut self) {
@@ -36,9 +37,29 @@ impl Layer {
         self.values[joint]
     }
 
-    /// `free`, overridden. Both are from rest.
-    pub fn posed(&self, joint: JointId, free: f64) -> f64 {
+    /// The share of the joint that no clip overrides.
+    pub fn uncovered(&self, joint: JointId) -> f64 {
+        (1.0 - self.cover(joint)) * (1.0 - self.values[self.yielding(joint)])
+    }
+
+    fn yielding(&self, joint: JointId) -> usize {
+        3 * self.joints + 6 + joint
+    }
+
+    /// `free`, overridden by the clips that yield. Both are from rest.
+    pub fn beneath(&self, joint: JointId, free: f64) -> f64 {
+        let place = self.yielding(joint);
+        (1.0 - self.values[place]) * free + self.values[self.joints + place]
+    }
+
+    /// The same by the others.
+    pub fn above(&self, joint: JointId, free: f64) -> f64 {
         (1.0 - self.cover(joint)) * free + self.values[self.joints + joint]
+    }
+
+    /// The same by all.
+    pub fn posed(&self, joint: JointId, free: f64) -> f64 {
+        self.above(joint, self.beneath(joint, free))
     }
 
     pub fn offset(&self, channel: Channel) -> f64 {
@@ -50,8 +71,10 @@ impl Layer {
     }
 
     /// Blends in a position, which is from rest.
-    pub fn override_with(&mut self, joint: JointId, position: f64, weight: f64) {
-        for (place, value) in [(joint, 1.0), (self.joints + joint, position)] {
+    pub fn override_with(&mut self, joint: JointId, position: f64, weight: f64, yields: bool) {
+        let own = if yields { self.yielding(joint) } else { joint };
+        let cleared = [(joint, 0.0), (self.joints + joint, 0.0)].into_iter().filter(|_| yields);
+        for (place, value) in cleared.chain([(own, 1.0), (self.joints + own, position)]) {
             self.values[place] = lerp(self.values[place], value, weight);
         }
     }

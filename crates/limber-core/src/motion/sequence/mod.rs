@@ -37,6 +37,7 @@ mod script;
 mod sequencer;
 mod span;
 mod stock;
+mod takes;
 #[cfg(test)]
 mod tests;
 mod track;

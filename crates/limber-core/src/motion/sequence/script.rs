@@ -4,6 +4,7 @@ use super::easing::Easing;
 use super::span::FOREVER;
 use crate::error::{Error, Located};
 use crate::motion::clip::Mode;
+use crate::motion::retarget::Import;
 use crate::rig::settings::Keyframe;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use smart_default::SmartDefault;
@@ -27,6 +28,9 @@ pub struct Script {
 #[serde(default, deny_unknown_fields)]
 pub struct ClipEntry {
     pub mode: Mode,
+    /// Look, aim and the hands work on top of its positions.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub yields: bool,
     pub joints: Vec<String>,
     pub keys: Vec<Located<Keyframe>>,
     pub fade_in: Option<f64>,
@@ -36,6 +40,10 @@ pub struct ClipEntry {
     /// The file that its lines are in, where that is not the script's own.
     #[serde(skip)]
     pub origin: Option<String>,
+    /// An animation, of which the [`Director`](super::Director) makes its joints and keys.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub import: Option<Import>,
 }
 
 /// Elements on a timeline.

@@ -1,6 +1,7 @@
 //! The players' part in a tick.
 //!
-//! An override of the spine is applied before aim and look, which then make do with their other
+//! A clip that yields is applied first, and aim and look move on from there. An override of the spine
+//! is applied before them too, and they then make do with their other
 //! joints. Everything else is applied after them, so that they do not cancel it, but before the eyes
 //! are solved, so that those stay on their target.
 
@@ -12,6 +13,7 @@ use super::player::Origin;
 use super::players::{Players, Upset};
 use super::script::Target;
 use super::span::{FOREVER, nanos, seconds};
+use super::takes::Takes;
 use crate::math::{Quat, Vec2, Vec3, yaw_rotation};
 use crate::motion::body::PelvisOffset;
 use crate::motion::clip::Channel;
@@ -34,6 +36,8 @@ pub struct Bearings {
     pub eyes: Vec3,
     /// Seconds by which the legs need to know where they are to go.
     pub notice: f64,
+    /// The last take that they have answered, and whether they follow it.
+    pub answer: Option<(u64, bool)>,
 }
 
 /// What one tick asks of the legs, in `odom`.
@@ -65,6 +69,7 @@ pub struct Sequencer {
     inertializer: LayerInertializer,
     backlog: Backlog,
     pub footwork: Footwork,
+    pub takes: Takes,
     /// For each of [`STEERED`].
     steers: [Option<Steer>; 2],
     /// The independent joints of the spine, of the eyes, and of the rest of the upper body.
@@ -75,6 +80,8 @@ pub struct Sequencer {
     waist: Vec<(JointId, Vec3)>,
     /// By joint id: where it would be with no players, from rest.
     free: Vec<f64>,
+    /// By joint id: how far the clips that yield have moved it.
+    yielded: Vec<f64>,
     /// By joint id: where the spine was before aim and look.
     posed: Vec<f64>,
 }
@@ -102,12 +109,14 @@ impl Sequencer {
             layer,
             backlog: Backlog::default(),
             footwork: Footwork::default(),
+            takes: Takes::new(seconds(period)),
             steers: [None; 2],
             waist: shares.collect(),
             spine,
             eyes,
             others,
             free: vec![0.0; count],
+            yielded: vec![0.0; count],
             posed: rig.rest.clone(),
         }
     }
@@ -117,6 +126,7 @@ impl Sequencer {
         let upset = std::mem::take(&mut self.players.upset);
         self.footwork = Footwork { halts: upset.halted, ..Footwork::default() };
         if self.players.list.is_empty() && self.inertializer.is_quiet && !upset.recast {
+            self.takes.current = None;
             return;
         }
         if upset.recast {
@@ -125,7 +135,9 @@ impl Sequencer {
                 jumps.note_target(STEERED[index], self.steers[index] != steer);
             }
         }
+        self.takes.wait(&mut self.players, bearings.answer, elapsed);
         let jolted = self.run_clocks(rig, bearings, elapsed);
+        self.takes.step(&self.players);
         self.compose(rig);
         self.goal.values.copy_from_slice(&self.layer.values);
         self.inertializer.step(&mut self.layer.values, jolted || upset.jolted);
@@ -142,6 +154,7 @@ impl Sequencer {
         self.compose(rig);
         let Manner { fades, speed } = Manner::default();
         let (least, speed) = upset.pace.unwrap_or((fades[1], speed));
+        self.free.iter_mut().zip(&self.yielded).for_each(|(free, yielded)| *free -= yielded);
         let [jumps, ways] = [&self.goal, &self.shown].map(|last| self.layer.gaps(last, &self.free));
         // A joint may still be on its way from an earlier jump.
         let ways = jumps.zip(ways).filter_map(|((_, jump), way)| (jump != 0.0).then_some(way));
@@ -243,11 +256,20 @@ impl Sequencer {
         self.layer.pelvis()
     }
 
+    /// Before any other clip.
+    pub fn pose_beneath(&mut self, rig: &Rig, positions: &mut [f64]) {
+        for (joint, position) in positions.iter_mut().enumerate() {
+            let free = *position - rig.rest[joint];
+            self.yielded[joint] = self.layer.beneath(joint, free) - free;
+            *position += self.yielded[joint];
+        }
+    }
+
     /// Before aim and look.
     pub fn pose_spine(&mut self, rig: &Rig, mask: &mut JointMask, positions: &mut [f64]) {
         for &joint in &self.spine {
             self.free[joint] = positions[joint] - rig.rest[joint];
-            positions[joint] += self.layer.posed(joint, self.free[joint]) - self.free[joint];
+            positions[joint] += self.layer.above(joint, self.free[joint]) - self.free[joint];
             self.posed[joint] = positions[joint];
             mask.hold(joint, self.layer.cover(joint));
         }
@@ -292,6 +314,6 @@ fn apply(rig: &Rig, layer: &Layer, joints: &[JointId], free: &mut [f64], positio
     for &joint in joints {
         free[joint] = positions[joint] - rig.rest[joint];
         positions[joint] +=
-            layer.posed(joint, free[joint]) - free[joint] + layer.offset(Channel::Joint(joint));
+            layer.above(joint, free[joint]) - free[joint] + layer.offset(Channel::Joint(joint));
     }
 }

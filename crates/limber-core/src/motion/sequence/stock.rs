@@ -16,6 +16,7 @@ pub struct Stock {
     pub once: Arc<Clip>,
     pub cycle: Arc<Clip>,
     pub mode: Mode,
+    pub yields: bool,
     pub fades: [Option<f64>; 2],
     pub speed: f64,
 }
@@ -29,19 +30,31 @@ impl Stock {
         let fault = |line, message| Error { file: entry.origin.clone(), ..at_line(line)(message) };
         let here = |message| fault(*line, message);
         let keys = entry.keys.iter().map(|Located(_, key)| key.clone()).collect();
-        let settings = ClipSettings { joints: entry.joints.clone(), keys };
-        let clip = Clip::read(rig, &settings, entry.mode)
+        let settings = ClipSettings { joints: entry.joints.clone(), keys, ..Default::default() };
+        let mut clip = Clip::read(rig, &settings, entry.mode)
             .map_err(|(key, error)| fault(key.map_or(*line, |key| entry.keys[key].0), error))?;
-        if clip.ends().next().is_none() {
+        if clip.ends().next().is_none() && clip.choreography.is_none() {
             return Err(here("this clip moves nothing; give it `keys` with values".into()));
         }
         let speed = entry.approach_speed.unwrap_or(Manner::default().speed);
         let speed = within("approach_speed", speed, 0.01..=100.0).map_err(here)?;
         let fades = fades(entry.fade_in, entry.fade_out).map_err(here)?;
+        let lack = match rig.anatomy.legs {
+            None => Some("has no legs"),
+            Some(_) => rig.settings.gait.balance.then_some("must keep its balance"),
+        };
+        let left_out = lack.filter(|_| clip.choreography.take().is_some()).map(|lack| {
+            format!(
+                "`pelvis` and the feet are left out, as the robot {lack}; retarget the clip for \
+                 this robot to keep what it can do"
+            )
+        });
         let gaps = clip.ends().map(|(channel, [first, last])| (channel, last - first));
         let cycle = Arc::new(clip.cycle(safe_time(rig, speed, gaps)));
-        let warnings = excesses(rig, &clip, entry.mode).map(|excess| here(excess.into())).collect();
-        Ok((Self { once: Arc::new(clip), cycle, mode: entry.mode, fades, speed }, warnings))
+        let warnings = excesses(rig, &clip, entry.mode).chain(left_out);
+        let warnings = warnings.map(|warning| here(warning.into())).collect();
+        let ClipEntry { mode, yields, .. } = *entry;
+        Ok((Self { once: Arc::new(clip), cycle, mode, yields, fades, speed }, warnings))
     }
 }
 

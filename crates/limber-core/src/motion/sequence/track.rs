@@ -16,6 +16,8 @@ pub struct Track {
     pub loops: Loops,
     pub elements: Vec<Arc<ElementReport>>,
     pub animations: Vec<Animation>,
+    /// One of those places the feet.
+    pub has_footwork: bool,
     pub moves: Vec<Move>,
     pub cues: Vec<(Span, Name)>,
     /// What one whole loop does to the body, the look target and the aim target.

@@ -22,6 +22,7 @@ pub use face::face;
 pub use facing::{ASKEW, Axes};
 pub use leg::knee;
 pub use limbs::Chain;
+pub use names::parts as words_of;
 pub use rays::{aim_pointer, gaze, on_link, sight};
 pub use shapes::extent;
 pub use skeleton::Skeleton;

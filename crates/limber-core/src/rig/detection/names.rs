@@ -92,7 +92,7 @@ pub fn is_lens(link: &LinkDescription) -> bool {
 }
 
 /// `LHipYaw_2` has the parts `l`, `hip` and `yaw`.
-fn parts(name: &str) -> Vec<String> {
+pub fn parts(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();
     let mut spaced = String::new();
     for (at, letter) in letters.iter().enumerate() {

@@ -4,6 +4,7 @@ mod actuators;
 mod collisions;
 mod gait;
 mod motors;
+mod retarget;
 mod servos;
 mod terrain;
 mod upper;
@@ -12,6 +13,7 @@ pub use actuators::*;
 pub use collisions::*;
 pub use gait::*;
 pub use motors::*;
+pub use retarget::*;
 pub use servos::*;
 pub use terrain::*;
 pub use upper::*;
@@ -28,6 +30,8 @@ pub struct Settings {
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
     pub motors: std::collections::BTreeMap<String, MotorSettings>,
     pub terrain: TerrainSettings,
+    #[serde(skip_serializing_if = "RetargetSettings::is_unset")]
+    pub retarget: RetargetSettings,
     pub collisions: CollisionSettings,
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
     pub obstacles: std::collections::BTreeMap<String, Obstacle>,

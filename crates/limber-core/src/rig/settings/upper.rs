@@ -16,7 +16,17 @@ pub struct ClipSettings {
     /// The joints that each key's `values` are for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub joints: Vec<String>,
+    #[serde(default)]
     pub keys: Vec<Keyframe>,
+    /// An animation file to take them from, and which of its clips.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clip: Option<String>,
+    /// That clip, once it has been read.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub motion: Option<std::sync::Arc<crate::retarget::Motion>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
@@ -34,6 +44,14 @@ pub struct Keyframe {
     /// Turns the pelvis by a rotation vector, in the body frame.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pelvis_turn: Option<[f64; 3]>,
+    /// x, y, z, roll, pitch and yaw, from where the robot stood before the clip. It goes with both feet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pelvis: Option<[f64; 6]>,
+    /// The same for the middle of a sole, whose z is its lift. It pitches on its toe or its heel.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_foot: Option<[f64; 6]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub right_foot: Option<[f64; 6]>,
 }
 
 #[derive(Debug, Clone, PartialEq, SmartDefault, Deserialize, Serialize)]
@@ -96,7 +114,7 @@ pub struct HandPoint {
     pub origin: [f64; 3],
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct AimPoseSettings {
     /// Positive to the left.
@@ -108,12 +126,20 @@ pub struct AimPoseSettings {
     /// Left empty, the pose is generated for its direction.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub joints: JointValues,
+    /// An animation file to take the other joints from, and which of its clips.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clip: Option<String>,
+    /// Seconds into it. Unset, its middle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
 }
 
 fn six_poses() -> Vec<AimPoseSettings> {
     let pose = |degrees: [f64; 4]| {
         let [yaw, pitch, yaw_range, pitch_range] = degrees.map(f64::to_radians);
-        AimPoseSettings { yaw, pitch, yaw_range, pitch_range, joints: JointValues::new() }
+        AimPoseSettings { yaw, pitch, yaw_range, pitch_range, ..Default::default() }
     };
     let level = [0.0, 90.0, 180.0, -90.0].map(|yaw| [yaw, 0.0, 75.0, 45.0]);
     let vertical = [90.0, -90.0].map(|pitch| [0.0, pitch, 180.0, 50.0]);

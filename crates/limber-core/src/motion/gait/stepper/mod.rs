@@ -15,6 +15,7 @@ use super::steer::{Intent, Stride};
 use super::swing::{Swing, SwingRequest};
 use super::trajectory::PelvisTrajectory;
 use super::{Footstep, GroundPose, StopReason, Velocity};
+use crate::ik::legs::{HEEL_RISE, Pivot, TOE_RISE};
 use crate::rig::{LEFT, RIGHT};
 
 /// The search for a foothold starts this long before lift-off. One that must try most places, as before
@@ -90,6 +91,24 @@ impl Stepper {
 
     pub fn footholds(&self) -> [&Foothold; 2] {
         self.feet.each_ref().map(|foot| &foot.foothold)
+    }
+
+    /// Whether it stands quite still, with nowhere to go that it can.
+    pub fn is_at_rest(&self, geometry: &LegGeometry) -> bool {
+        let is_flat = |foot: &Foot| {
+            let pivots = foot.goal(geometry, self.clock).pivots;
+            [HEEL_RISE, TOE_RISE].iter().all(|&which| pivots[which] == Pivot::default())
+        };
+        matches!((self.mode, &self.planner), (Mode::Standing { .. }, Planner::Idle))
+            && (self.chooser.steering.goal.is_none() || self.chooser.stopped_by.is_some())
+            && self.trajectory.blend(self.clock).iter().all(|&weight| weight == 0.0)
+            && self.feet.iter().all(is_flat)
+    }
+
+    /// After something else has moved the feet.
+    pub fn stand_on(&mut self, feet: [Foothold; 2]) {
+        self.trajectory = PelvisTrajectory::standing(feet.each_ref());
+        (self.feet, self.chooser.home) = (feet.map(Foot::new), [true; 2]);
     }
 
     /// A halt gives up the next step, unless a runner is about to need it.

@@ -1,0 +1,367 @@
+//! The spine, the neck and the arms follow a figure: weighted least squares on their directions, by the same
+//! solver and under the same limits as on a tick.
+//!
+//! The arms are matched in the frame of the chest, so a hand stays by the head where the chest cannot bend.
+
+use super::figure::{Figure, HANDS, HINGES};
+use super::mannequin::{ArmMarks, Mannequin, Mark};
+use super::skeleton::{ARMS, HEAD, Skeleton};
+use crate::ik::{Berth, Dofs, Site, Solver, Tree, Values, turning_axis};
+use crate::math::{Iso, Quat, Vec3, ease, lerp};
+use crate::motion::upper::each;
+use crate::rig::{BASE, JointId, LEFT, RIGHT, Rig};
+use rand::{RngExt, SeedableRng};
+
+/// The cost of a radian, squared, in each task.
+const CHEST: f64 = 2.0;
+const LIMB: f64 = 1.0;
+const HINGE: f64 = 0.02;
+const HAND: [f64; 2] = [0.05, 0.02];
+/// The same for a wrist's place, in arms' lengths: with the hands apart, and together.
+const WRIST: [f64; 2] = [0.1, 2.0];
+/// The same for a joint's way from rest, and for one step of it.
+const POSTURE: f64 = 0.001;
+const DAMPING: f64 = 0.015;
+/// Radians: the longest step, and one that ends the search.
+const STRIDE: f64 = 0.15;
+const SETTLED: f64 = 0.02;
+/// Metres at scale 1: what is kept beyond each clearance, and from how far off it is heeded.
+const MARGIN: f64 = 0.0018;
+const NOTICE: f64 = 0.01;
+/// Poses of each arm to start a search from.
+const STARTS: usize = 300;
+
+/// In the order of [`Follower::misses`]. The wrists' are in metres.
+pub const MISSES: [&str; 8] = [
+    "chest",
+    "head",
+    "left upper arm",
+    "left forearm",
+    "right upper arm",
+    "right forearm",
+    "left hand",
+    "right hand",
+];
+
+pub struct Follower {
+    solver: Solver,
+    berth: Berth,
+    rest: Values,
+    /// By dof.
+    pub ranges: Vec<[f64; 2]>,
+    /// Each has the base's axes at rest.
+    chest: (Site, Dofs),
+    head: Option<(Site, Dofs)>,
+    /// The head is matched in the frame of the chest.
+    head_rides: bool,
+    arms: [Option<ArmSites>; 2],
+    /// Between the shoulders.
+    breast: Site,
+    /// Those that curves drive.
+    driven: Dofs,
+    /// Of the last pose that was judged, in radians.
+    pub misses: [Option<f64>; MISSES.len()],
+}
+
+struct ArmSites {
+    dofs: Dofs,
+    /// The shoulder, any elbow and the wrist.
+    points: Vec<Site>,
+    /// Along their x axes: any elbow's hinge, the fingers and the thumb.
+    axes: [Option<Site>; 3],
+    length: f64,
+    /// Poses, with the directions of their segments in the frame of the chest.
+    starts: Vec<(Values, [Vec3; 2])>,
+}
+
+/// What is asked at one key.
+#[derive(Clone, Copy)]
+pub struct Goal<'a> {
+    pub figure: &'a Figure,
+    pub to_base: Quat,
+    /// The legs' positions, and those that curves ask for, by joint.
+    pub positions: &'a [f64],
+}
+
+impl Follower {
+    /// It moves `joints`, of which the `driven` are asked only for their positions.
+    pub fn new(
+        rig: &Rig,
+        mannequin: &Mannequin,
+        skeleton: &Skeleton,
+        [joints, driven]: [&[JointId]; 2],
+    ) -> Self {
+        let (anatomy, mut tree) = (&rig.anatomy, Tree::new(rig, BASE, joints));
+        let bits = |ids: &[JointId]| {
+            let dofs = ids
+                .iter()
+                .filter_map(|&id| joints.iter().position(|&it| it == rig.independent(id).0));
+            dofs.fold(0, |all: Dofs, dof| all | 1 << dof)
+        };
+        let (driven, has_arms) = (bits(driven), skeleton.limbs(ARMS).is_some());
+        let mut level = |link, at: Vec3| {
+            tree.site(rig, link, rig.link_to_base(link, &rig.rest).inverse() * Iso::from(at))
+        };
+        let shoulders =
+            mannequin.arms.iter().flatten().map(|ArmMarks { shoulder: (link, at), .. }| {
+                (rig.link_to_base(*link, &rig.rest) * Iso::from(*at)).translation.vector
+            });
+        let mut between = shoulders.reduce(|a, b| a.lerp(&b, 0.5)).unwrap_or_default();
+        if mannequin.arms.iter().any(Option::is_none) {
+            between.y = rig.link_to_base(anatomy.head, &rig.rest).translation.y;
+        }
+        let [chest, head] = [anatomy.chest, anatomy.head].map(|link| level(link, Vec3::zeros()));
+        let breast = level(anatomy.chest, between);
+        let (mut spine, mut neck) = (bits(&anatomy.spine) & !driven, bits(&anatomy.neck) & !driven);
+        // A robot with no neck nods with its waist, if that is all that there is to do.
+        if anatomy.neck.is_empty() && !has_arms {
+            (spine, neck) = (0, spine);
+        }
+        let arms = mannequin.arms.each_ref().map(|arm| {
+            let arm = arm.as_ref().filter(|_| has_arms)?;
+            Some(ArmSites::new(rig, &mut tree, arm, bits(&arm.joints) & !driven, &chest))
+        });
+        let scale = anatomy.scale;
+        Self {
+            rest: tree.gather(&rig.rest),
+            ranges: tree.dofs.iter().map(|dof| [dof.limits.lower, dof.limits.upper]).collect(),
+            solver: Solver::new(tree, joints.len()).limited_by(rig),
+            berth: Berth { margin: MARGIN * scale.min(1.0), notice: NOTICE * scale, braking: None },
+            chest: (chest, spine),
+            head: skeleton.0[HEAD].map(|_| (head, neck)),
+            head_rides: has_arms && anatomy.legs.is_none(),
+            arms,
+            breast,
+            driven,
+            misses: Default::default(),
+        }
+    }
+
+    pub fn rest(&self) -> Values {
+        self.rest
+    }
+
+    /// A clip may be played anywhere, so obstacles are put far off.
+    fn place(&mut self, positions: &Values, goal: &Goal) {
+        self.solver.place(positions, goal.positions, &Iso::translation(1e5, 0.0, 0.0));
+    }
+
+    /// Goes from `positions` towards the goal, in at most so many steps. Returns each arm's cost before the last.
+    pub fn follow(&mut self, positions: &mut Values, goal: &Goal, steps: usize) -> [f64; 2] {
+        let mut costs = [0.0; 2];
+        for _ in 0..steps {
+            self.place(positions, goal);
+            let overlap = self.solver.find_limits(&self.berth, |_| true);
+            costs = self.judge(goal, true).map(|cost| cost + 10.0 * overlap);
+            for (dof, [lower, upper]) in self.ranges.iter().copied().enumerate() {
+                let (at, joint) = (positions[dof], self.solver.tree.dofs[dof].joint);
+                let (wanted, weight, stride) = match self.driven >> dof & 1 {
+                    1 => (goal.positions[joint] - at, 1.0, f64::INFINITY),
+                    _ => ((self.rest[dof] - at) * POSTURE / DAMPING, 1.0 / DAMPING, STRIDE),
+                };
+                self.solver.want(
+                    dof,
+                    wanted,
+                    weight,
+                    [at - stride, at + stride].map(|end| end.clamp(lower, upper)),
+                );
+            }
+            let last = std::mem::replace(positions, self.solver.solve(f64::INFINITY));
+            if (*positions - last).amax() < SETTLED {
+                break;
+            }
+        }
+        costs
+    }
+
+    /// `positions`, with one arm in the known pose that is most like the figure's.
+    pub fn start(&self, side: usize, positions: &Values, figure: &Figure) -> Option<Values> {
+        let (arm, mut start) = (self.arms[side].as_ref()?, *positions);
+        let wanted = arm.ways(figure, side).map(|way| figure.chest.inverse() * way);
+        let likeness = |ways: &[Vec3; 2]| ways[0].dot(&wanted[0]) + ways[1].dot(&wanted[1]);
+        let (best, _) =
+            arm.starts.iter().max_by(|a, b| likeness(&a.1).total_cmp(&likeness(&b.1)))?;
+        each(arm.dofs).for_each(|dof| start[dof] = best[dof]);
+        (arm.dofs != 0).then_some(start)
+    }
+
+    /// Moves `positions` the least way out of any collision, within `reach` of the `last`; and judges them.
+    /// Returns the overlap that is left.
+    pub fn clear(
+        &mut self,
+        positions: &mut Values,
+        goal: &Goal,
+        last: &Values,
+        reach: &Values,
+    ) -> f64 {
+        *positions = positions.sup(&(last - reach)).inf(&(last + reach));
+        let mut overlap = 0.0;
+        for tries_left in (0..8).rev() {
+            self.place(positions, goal);
+            overlap = self.solver.find_limits(&self.berth, |_| true) - 0.5 * self.berth.margin;
+            if overlap <= 0.0 || tries_left == 0 {
+                break;
+            }
+            for (dof, [lower, upper]) in self.ranges.iter().copied().enumerate() {
+                let range = [-1.0, 1.0].map(|way| {
+                    let end = positions[dof] + way * STRIDE;
+                    end.clamp(last[dof] - reach[dof], last[dof] + reach[dof]).clamp(lower, upper)
+                });
+                let weight = if self.chest.1 >> dof & 1 == 1 { 0.05 } else { 1.0 };
+                self.solver.want(dof, 0.0, weight, range);
+            }
+            *positions = self.solver.solve(f64::INFINITY);
+        }
+        self.judge(goal, false);
+        overlap - 0.5 * self.berth.margin
+    }
+
+    /// Sets the misses of the pose that is placed, and returns each arm's cost. With `asks`, it adds the tasks.
+    fn judge(&mut self, Goal { figure, to_base, .. }: &Goal, asks: bool) -> [f64; 2] {
+        let mut tasks = Tasks { solver: &mut self.solver, dofs: 0, asks };
+        let mut turn = |(site, dofs): &(Site, Dofs), goal: Quat, weight: f64| {
+            tasks.dofs = *dofs;
+            (tasks.turn(site, goal, weight), tasks.solver.tree.site_to_root(site).rotation)
+        };
+        let (miss, chest) = turn(&self.chest, to_base * figure.chest, CHEST);
+        let on_chest = chest * figure.chest.inverse();
+        let head = if self.head_rides { on_chest } else { *to_base } * figure.head();
+        self.misses[0] =
+            Some(miss).filter(|_| self.arms.iter().any(Option::is_some) || self.chest.1 != 0);
+        self.misses[1] = self.head.as_ref().map(|site| turn(site, head, LIMB).0);
+
+        let [left, right] = ARMS.map(|shoulder| figure.at(shoulder + 2));
+        let breast = figure.at(ARMS[LEFT]).lerp(&figure.at(ARMS[RIGHT]), 0.5);
+        [LEFT, RIGHT].map(|side| {
+            let Some(arm) = &self.arms[side] else { return 0.0 };
+            let (shoulder, mut cost) = (ARMS[side], 0.0);
+            tasks.dofs = arm.dofs;
+            for (segment, (ends, way)) in
+                arm.points.windows(2).zip(arm.ways(figure, side)).enumerate()
+            {
+                let miss = tasks.span([&ends[0], &ends[1]], on_chest * way, LIMB);
+                (self.misses[2 + 2 * side + segment], cost) = (Some(miss), cost + miss * miss);
+            }
+            let columns =
+                [(HINGES + side, HINGE), (HANDS[side], HAND[0]), (HANDS[side] + 1, HAND[1])];
+            for (site, (column, weight)) in arm.axes.iter().zip(columns) {
+                let way = figure.at(column).try_normalize(1e-6);
+                site.zip(way).inspect(|(site, way)| tasks.axis(site, on_chest * way, weight));
+            }
+            let segment = |from: usize| (figure.at(from + 1) - figure.at(from)).norm();
+            let length = (segment(shoulder) + segment(shoulder + 1)).max(1e-9);
+            let weight =
+                lerp(WRIST[0], WRIST[1], ease((0.6 - (left - right).norm() / length) / 0.4));
+            let place = tasks.solver.tree.site_to_root(&self.breast).translation.vector
+                + on_chest * (figure.at(shoulder + 2) - breast) * (arm.length / length);
+            let wrist = &arm.points[arm.points.len() - 1];
+            self.misses[6 + side] = Some(tasks.point(wrist, place, weight / arm.length.powi(2)));
+            cost
+        })
+    }
+}
+
+impl ArmSites {
+    fn new(rig: &Rig, tree: &mut Tree, arm: &ArmMarks, dofs: Dofs, chest: &Site) -> Self {
+        let points = [Some(arm.shoulder), arm.elbow.map(|elbow| elbow[0]), Some(arm.wrist)];
+        let points = points.into_iter().flatten().map(|(link, at)| tree.site(rig, link, at.into()));
+        let points = Vec::from_iter(points);
+        let along = |(link, direction): Mark| {
+            tree.site_along(rig, &crate::rig::Ray { link, origin: Vec3::zeros(), direction })
+        };
+        let has_wrist = arm.hand[0].0 != arm.wrist.0 && arm.elbow.is_some();
+        let [fingers, thumb] = arm.hand.map(|mark| has_wrist.then_some(mark));
+        let hinge = arm.elbow.map(|elbow| elbow[1]).filter(|(_, axis)| axis.norm() > 0.5);
+        let mut along = along;
+        let axes = [hinge, fingers, thumb].map(|mark| mark.map(&mut along));
+        let (mut random, rest) = (rand_pcg::Pcg32::seed_from_u64(0), tree.gather(&rig.rest));
+        let moving = dofs & tree.dofs_between(chest, &points[points.len() - 1]);
+        let start = |_| {
+            let mut pose = rest;
+            for dof in each(moving) {
+                let (limits, rest) = (tree.dofs[dof].limits, rest[dof]);
+                let share = random.random_range(0.05..0.95);
+                pose[dof] = lerp(limits.lower.max(rest - 3.2), limits.upper.min(rest + 3.2), share);
+            }
+            tree.place(&pose, &rig.rest);
+            let at = |point: usize| tree.site_to_root(&points[point]).translation.vector;
+            let way = |to: usize| (at(to) - at(to - 1)).try_normalize(1e-9).unwrap_or_default();
+            (pose, [way(1), way(points.len() - 1)])
+        };
+        let starts = (0..STARTS).map(start).collect();
+        Self { dofs, points, axes, length: arm.length, starts }
+    }
+
+    /// Of a figure's upper arm and forearm. An arm with no elbow goes straight to the wrist.
+    fn ways(&self, figure: &Figure, side: usize) -> [Vec3; 2] {
+        let shoulder = ARMS[side];
+        match self.points.len() {
+            2 => [figure.way(shoulder, shoulder + 2); 2],
+            _ => [figure.way(shoulder, shoulder + 1), figure.way(shoulder + 1, shoulder + 2)],
+        }
+    }
+}
+
+/// Each returns its miss, and adds its rows if it `asks` and has `dofs` to move.
+struct Tasks<'a> {
+    solver: &'a mut Solver,
+    dofs: Dofs,
+    asks: bool,
+}
+
+impl Tasks<'_> {
+    fn add(&mut self, wanted: f64, weight: f64, work: impl FnOnce(&Tree, &mut Values)) {
+        if self.asks && self.dofs != 0 {
+            self.solver.add_residual(wanted, weight, self.dofs, work);
+        }
+    }
+
+    fn turn(&mut self, site: &Site, goal: Quat, weight: f64) -> f64 {
+        let (gap, zero) =
+            ((goal / self.solver.tree.site_to_root(site).rotation).scaled_axis(), Vec3::zeros());
+        for axis in 0..3 {
+            self.add(gap[axis], weight, |tree, row| {
+                tree.add_work(site, &zero, &zero, &Vec3::ith(axis, 1.0), row)
+            });
+        }
+        gap.norm()
+    }
+
+    /// The site's x axis is to be `goal`. It pulls less and less past a right angle, so that it does not flip.
+    fn axis(&mut self, site: &Site, goal: Vec3, weight: f64) {
+        if !self.asks {
+            return;
+        }
+        let (own, zero) = (self.solver.tree.site_to_root(site).rotation * Vec3::x(), Vec3::zeros());
+        let round = turning_axis(&own, &goal);
+        for (wanted, torque) in [(own.cross(&goal).norm(), round), (0.0, own.cross(&round))] {
+            self.add(wanted, weight, |tree, row| tree.add_work(site, &zero, &zero, &torque, row));
+        }
+    }
+
+    /// The way from one site to the other is to be `goal`.
+    fn span(&mut self, ends: [&Site; 2], goal: Vec3, weight: f64) -> f64 {
+        let [from, to] = ends.map(|site| self.solver.tree.site_to_root(site).translation.vector);
+        let length = (to - from).norm().max(1e-6);
+        let own = (to - from) / length;
+        let (miss, round) = (own.dot(&goal).clamp(-1.0, 1.0).acos(), turning_axis(&own, &goal));
+        for (wanted, way) in [(miss, round.cross(&own)), (0.0, round)] {
+            self.add(wanted, weight, |tree, row| {
+                tree.add_work(ends[1], &to, &(way / length), &Vec3::zeros(), row);
+                tree.add_work(ends[0], &from, &(way / -length), &Vec3::zeros(), row);
+            });
+        }
+        miss
+    }
+
+    fn point(&mut self, site: &Site, goal: Vec3, weight: f64) -> f64 {
+        let own = self.solver.tree.site_to_root(site).translation.vector;
+        for axis in 0..3 {
+            let force = Vec3::ith(axis, 1.0);
+            self.add(goal[axis] - own[axis], weight, |tree, row| {
+                tree.add_work(site, &own, &force, &Vec3::zeros(), row)
+            });
+        }
+        (goal - own).norm()
+    }
+}

@@ -1,0 +1,242 @@
+//! The paths of a robot's pelvis and feet that give its legs a figure's directions, with each contact held still.
+
+use super::contacts::{Contacts, STEP};
+use super::figure::{FEET, Figure, Figures};
+use super::mannequin::{Mannequin, Underbody};
+use super::signal::{blurred, bridged, eroded, runs};
+use super::skeleton::{HIPS, LEGS};
+use crate::math::{Quat, Vec2, Vec3, ease, wrap_angle, yaw_rotation};
+use crate::motion::choreography::*;
+use crate::rig::{LEFT, RIGHT};
+
+/// Radians: the most that the pelvis tilts, that a foot pitches, and that it turns from the hips.
+const MOST_TILT: f64 = 0.85;
+const MOST_PITCH: f64 = 0.9;
+const MOST_TURN: f64 = 0.7;
+/// Radians. A foot that pitches by less is flat.
+const FLAT: f64 = 0.14;
+/// In legs and radians. A foot that slides or pivots by more takes a step instead.
+const SLIDE: f64 = 0.25;
+const PIVOT: f64 = 0.7;
+/// Metres at scale 1, and at the least: how far a foot in the air is from the ground.
+const CLEARANCE: [f64; 2] = [0.018, 0.01];
+/// In keys: how long a foot takes to rise that far, and to get under way.
+const RISING: f64 = 3.0;
+const STARTING: f64 = 6.0;
+
+pub struct Footwork {
+    /// From the middle of the feet at the clip's start, with x the way that it faces.
+    pub placements: Vec<Placement>,
+    /// The heading that stands for the figure's.
+    pub headings: Vec<f64>,
+}
+
+/// Each of `gains` is how much of its figure is taken: from 0, standing still, to 1.
+pub fn plan(
+    (mannequin, under): (&Mannequin, &Underbody),
+    figures: &Figures,
+    contacts: &Contacts,
+    gains: &[f64],
+) -> Footwork {
+    let (all, geometry) = (&figures.all, &under.understudy.geometry);
+    let (mut heading, mut place) = (all[0].heading - figures.facing(), Vec2::zeros());
+    let (mut headings, mut bases, mut feet) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+    for (key, (figure, &gain)) in all.iter().zip(gains).enumerate() {
+        let last = &all[key.saturating_sub(1)];
+        heading += gain * (figure.heading - last.heading);
+        let travel = yaw_rotation(heading - figure.heading) * (figure.at(HIPS) - last.at(HIPS));
+        place += travel.xy() * gain * under.length;
+        let height = (figure.at(HIPS).z - 1.0) * gain * under.length + geometry.height;
+        let turn = pelvis_turn(mannequin, figure) * gain;
+        let base = Spot::new(place.x, place.y, height, turn.x, turn.y, heading + turn.z);
+        let mut pair = [LEFT, RIGHT].map(|side| foot(under, figure, side, &base, heading, gain));
+        let splay = pair[LEFT][YAW] - pair[RIGHT][YAW];
+        let excess =
+            0.5 * (splay - splay.clamp(-0.4 * geometry.reach.turn, 1.2 * geometry.reach.turn));
+        (pair[LEFT][YAW], pair[RIGHT][YAW]) = (pair[LEFT][YAW] - excess, pair[RIGHT][YAW] + excess);
+        feet.iter_mut().zip(pair).for_each(|(path, foot)| path.push(foot));
+        headings.push(heading);
+        bases.push(base);
+    }
+
+    let planted =
+        [LEFT, RIGHT].map(|side| stepping(&contacts.planted[side], &feet[side], under.length));
+    let anchors = anchors(under, &planted, &feet);
+    // The body makes up for what the contacts do not allow, and is as low as both legs need.
+    let shifts = Vec::from_iter((0..all.len()).map(|key| {
+        let gaps = [LEFT, RIGHT].map(|side| Some((anchors[side][key]? - feet[side][key]).xyz()));
+        gaps.into_iter().flatten().reduce(|a, b| a.xy().lerp(&b.xy(), 0.5).push(a.z.min(b.z)))
+    }));
+    for (key, shift) in blurred(&bridged(&shifts), 5).into_iter().enumerate() {
+        let [left, right] = &mut feet;
+        for spot in [&mut left[key], &mut right[key], &mut bases[key]] {
+            spot.fixed_rows_mut::<3>(0).iter_mut().zip(&shift).for_each(|(it, shift)| *it += shift);
+        }
+    }
+    let feet = swings(under, &planted, &anchors, feet);
+
+    let start = figures.own.start;
+    let origin = feet[LEFT][start].lerp(&feet[RIGHT][start], 0.5).xy();
+    let to_clip = Planar { shift: -origin, yaw: 0.0 };
+    let placement = |(key, base): (usize, &Spot)| {
+        let behind = yaw_rotation(base[YAW]) * Vec3::x() * geometry.ahead;
+        let pelvis = base - Spot::new(behind.x, behind.y, geometry.height, 0.0, 0.0, 0.0);
+        let pelvis =
+            Spot::from_fn(
+                |axis, _| if axis == LIFT { pelvis.z.clamp(-9.0, 9.0) } else { pelvis[axis] },
+            );
+        [feet[LEFT][key], feet[RIGHT][key], pelvis].map(|spot| to_clip.apply(&spot))
+    };
+    Footwork { placements: bases.iter().enumerate().map(placement).collect(), headings }
+}
+
+/// Roll, pitch and yaw from the figure's heading. The pelvis takes what the spine cannot of the chest's turn.
+fn pelvis_turn(mannequin: &Mannequin, figure: &Figure) -> Vec3 {
+    let chest = yaw_rotation(-figure.heading) * figure.chest;
+    let (up, left) = (chest * Vec3::z(), chest * Vec3::y());
+    let chest = Vec3::new((-up.y).asin(), up.x.atan2(up.z.max(0.05)), (-left.x).asin());
+    let hips = Vec3::new(figure.way(LEGS[RIGHT], LEGS[LEFT]).z.asin(), 0.5 * chest.y, 0.0);
+    let turn = Vec3::from_fn(|axis, _| {
+        let [least, most] = mannequin.spine_ranges[axis].map(|end| 0.8 * end);
+        chest[axis] - (chest[axis] - hips[axis]).clamp(least, most)
+    });
+    let turn = turn.map(|angle| if angle.is_finite() { angle } else { 0.0 });
+    turn.xy().cap_magnitude(MOST_TILT).push(turn.z.clamp(-MOST_TURN, MOST_TURN))
+}
+
+/// Where the figure's thigh and shin put the robot's sole, which pivots on its toe or its heel.
+fn foot(
+    under: &Underbody,
+    figure: &Figure,
+    side: usize,
+    base: &Spot,
+    heading: f64,
+    gain: f64,
+) -> Spot {
+    let (leg, hip, to_own) = (&under.legs[side], LEGS[side], yaw_rotation(-figure.heading));
+    let ways = [0, 1].map(|segment| to_own * figure.way(hip + segment, hip + segment + 1));
+    let reach = leg.segments.iter().zip(ways).map(|(standing, way)| {
+        let way = standing.lerp(&(way * standing.norm()), gain);
+        way.try_normalize(1e-9).unwrap_or_default() * standing.norm()
+    });
+    let ankle = base.xyz()
+        + Quat::from_euler_angles(base[ROLL], base[PITCH], base[YAW]) * leg.hip
+        + yaw_rotation(heading) * reach.sum::<Vec3>();
+    // A robot's knee points where its foot does, so a bent one has more say than the foot.
+    let (toes, left) = (to_own * figure.at(FEET[side]), to_own * figure.at(FEET[side] + 1));
+    let hinge = left * 0.35 + ways[0].cross(&ways[1]);
+    let turn = wrap_angle((-hinge.x).atan2(hinge.y.max(0.05))).clamp(-MOST_TURN, MOST_TURN);
+    let pitch = (-toes.z).atan2(toes.cross(&left).z.max(0.0));
+    let pitch = gain * (pitch * ease(pitch.abs() / FLAT - 0.7)).clamp(-MOST_PITCH, MOST_PITCH);
+    let yaw = heading + gain * turn;
+    let edge = Vec3::x() * under.understudy.geometry.sole_half_size.x.copysign(pitch);
+    let flat = ankle + Quat::from_euler_angles(0.0, pitch, yaw) * (edge - leg.ankle)
+        - yaw_rotation(yaw) * edge;
+    Spot::new(flat.x, flat.y, flat.z, 0.0, pitch, yaw)
+}
+
+/// `planted`, with a step wherever the foot has slid or pivoted too far.
+fn stepping(planted: &[bool], path: &[Spot], leg: f64) -> Vec<bool> {
+    let mut own = planted.to_vec();
+    for run in runs(planted, true) {
+        let (mut from, mut key) = (run.start, run.start + STEP);
+        while key + STEP < run.end {
+            let gone = path[key] - path[from];
+            if gone.xy().norm() > SLIDE * leg || gone[YAW].abs() > PIVOT {
+                from = key + STEP / 2 + 1;
+                own[key - STEP / 2..from].fill(false);
+                key = from + STEP;
+            }
+            key += 1;
+        }
+    }
+    own
+}
+
+/// By side and key, the one place of each contact: the mean of the foot's, and clear of the other foot.
+fn anchors(
+    under: &Underbody,
+    planted: &[Vec<bool>; 2],
+    feet: &[Vec<Spot>; 2],
+) -> [Vec<Option<Spot>>; 2] {
+    let contacts = planted.each_ref().map(|planted| runs(planted, true));
+    let mut anchors = [LEFT, RIGHT].map(|side| {
+        let mut anchors = vec![None; feet[side].len()];
+        for run in &contacts[side] {
+            let mean = feet[side][run.clone()].iter().sum::<Spot>() / run.len() as f64;
+            anchors[run.clone()].fill(Some(Spot::new(mean.x, mean.y, 0.0, 0.0, 0.0, mean[YAW])));
+        }
+        anchors
+    });
+    let pushes =
+        Vec::from_iter((anchors[LEFT].iter().zip(&anchors[RIGHT])).map(|(left, right)| {
+            left.zip(*right)
+                .map_or(Vec2::zeros(), |(left, right)| under.understudy.crowding(&left, &right))
+        }));
+    for (side, share) in [(LEFT, 0.5), (RIGHT, -0.5)] {
+        for run in &contacts[side] {
+            let most = pushes[run.clone()].iter().max_by(|a, b| a.norm().total_cmp(&b.norm()));
+            let push = Planar { shift: most.copied().unwrap_or_default() * share, yaw: 0.0 };
+            anchors[side][run.clone()].iter_mut().flatten().for_each(|it| *it = push.apply(it));
+        }
+    }
+    anchors
+}
+
+/// The feet's paths, bent to their `anchors`. In the air a foot passes the other, and rises before it travels.
+fn swings(
+    under: &Underbody,
+    planted: &[Vec<bool>; 2],
+    anchors: &[Vec<Option<Spot>>; 2],
+    mut feet: [Vec<Spot>; 2],
+) -> [Vec<Spot>; 2] {
+    let held = |anchor: &Spot, foot: &Spot| {
+        Spot::from_fn(|axis, _| if axis == PITCH { foot } else { anchor }[axis])
+    };
+    for (path, anchors) in feet.iter_mut().zip(anchors) {
+        let gaps = anchors
+            .iter()
+            .zip(&*path)
+            .map(|(anchor, foot)| Some(held(anchor.as_ref()?, foot) - foot));
+        let gaps = bridged(&Vec::from_iter(gaps));
+        path.iter_mut().zip(gaps).for_each(|(foot, gap)| *foot += gap);
+    }
+    let crowding = feet[LEFT].iter().zip(&feet[RIGHT]);
+    let room = Vec::from_iter(
+        crowding.map(|(left, right)| -under.understudy.crowding(left, right).norm()),
+    );
+    let room = blurred(&eroded(&room, 5), 5);
+    let yaws =
+        Vec::from_iter(feet[LEFT].iter().zip(&feet[RIGHT]).map(|(a, b)| 0.5 * (a[YAW] + b[YAW])));
+    let clearance = (CLEARANCE[0] * under.understudy.geometry.scale).max(CLEARANCE[1]);
+    for (side, path) in feet.iter_mut().enumerate() {
+        let landed = Vec::from_iter(planted[1 - side].iter().map(|&it| if it { 1.0 } else { 0.5 }));
+        let shares = blurred(&landed, 4);
+        for run in runs(&planted[side], false) {
+            let ends = [run.start.wrapping_sub(1), run.end]
+                .map(|key| anchors[side].get(key).copied().flatten());
+            let starting = STARTING.min(0.5 * (run.len() + 1) as f64).max(2.0);
+            for key in run.clone() {
+                let push = if side == LEFT { -room[key] } else { room[key] } * shares[key];
+                let push =
+                    Planar { shift: (yaw_rotation(yaws[key]) * Vec3::y()).xy() * push, yaw: 0.0 };
+                let (mut foot, mut least) = (push.apply(&path[key]), clearance);
+                let mut lift = foot[LIFT].clamp(0.0, 9.0);
+                for (end, keys) in ends.iter().zip([key + 1 - run.start, run.end - key]) {
+                    let Some(anchor) = end else { continue };
+                    foot = held(anchor, &foot)
+                        .lerp(&foot, ease((keys as f64 - 1.0) / (starting - 1.0)));
+                    let risen =
+                        0.5 - 0.5 * (std::f64::consts::PI * (keys as f64 / RISING).min(1.0)).cos();
+                    (least, lift) = (least * risen, lift * risen.sqrt());
+                }
+                foot[LIFT] = lift.hypot(least);
+                path[key] = foot;
+            }
+        }
+        for (foot, anchor) in path.iter_mut().zip(&anchors[side]) {
+            *foot = anchor.map_or(*foot, |anchor| held(&anchor, foot));
+        }
+    }
+    feet
+}

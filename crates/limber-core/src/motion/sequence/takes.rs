@@ -1,0 +1,108 @@
+//! Which whole-body clip has the legs. Its player waits until they have stepped into its pose.
+
+use super::Name;
+use super::players::Players;
+use crate::motion::choreography::{Choreography, Placement, Take};
+use crate::motion::inertialization::LayerInertializer;
+
+pub struct Takes {
+    pub current: Option<Take>,
+    serial: u64,
+    last: Option<Mark>,
+    /// Of the clip's clock, so that the legs start and stop gently without leaving their path.
+    inertializer: LayerInertializer,
+}
+
+#[derive(Clone, Copy)]
+struct Mark {
+    /// The player, the element's start, and the loops that do not run on.
+    identity: (Name, i64, [i64; 2]),
+    placement: Placement,
+    is_frozen: bool,
+}
+
+/// The topmost of those that are playing or fading in.
+struct Lead<'a> {
+    player: usize,
+    choreography: &'a Choreography,
+    time: f64,
+    has_begun: bool,
+    mark: Mark,
+}
+
+impl Takes {
+    pub fn new(period: f64) -> Self {
+        Self {
+            current: None,
+            serial: 0,
+            last: None,
+            inertializer: LayerInertializer::new(1, period),
+        }
+    }
+
+    /// Before the clocks run. `answer` is the legs'.
+    pub fn wait(&mut self, players: &mut Players, answer: Option<(u64, bool)>, elapsed: i64) {
+        let Some(Lead { player, time, has_begun, mark, .. }) = lead(players) else { return };
+        let follows_on = self.last.is_some_and(|last| {
+            let is_resumed = last.is_frozen && !mark.is_frozen;
+            (last.identity, last.placement) == (mark.identity, mark.placement)
+                && !(is_resumed && answer == Some((self.serial, false)))
+        });
+        if !follows_on {
+            self.begin(mark, time);
+        }
+        if has_begun && answer.is_none_or(|(serial, _)| serial != self.serial) {
+            let approach = &mut players.list[player].approach;
+            *approach = (*approach).max(elapsed + 1);
+        }
+    }
+
+    /// After they have.
+    pub fn step(&mut self, players: &Players) {
+        let Some(Lead { choreography, time, mark, .. }) = lead(players) else {
+            (self.current, self.last) = (None, None);
+            return;
+        };
+        if self.last.is_none_or(|last| last.identity != mark.identity) {
+            self.begin(mark, time);
+        }
+        let mut eased = [time];
+        self.inertializer.step(&mut eased, true);
+        (self.current, self.last) = (Some(choreography.take(self.serial, eased[0])), Some(mark));
+    }
+
+    fn begin(&mut self, mark: Mark, time: f64) {
+        (self.serial, self.last) = (self.serial + 1, Some(mark));
+        self.inertializer.rest_at(&[time]);
+    }
+}
+
+fn lead(players: &Players) -> Option<Lead<'_>> {
+    let all = players.iter().enumerate().filter(|(_, (_, run))| run.track.has_footwork);
+    let animations = all.flat_map(|(index, (player, run))| {
+        let time = player.time(&run);
+        run.animations(time).map(move |(animation, pass)| (index, player, time, animation, pass))
+    });
+    let (index, player, time, animation, pass) = animations
+        .filter(|(.., animation, pass)| {
+            let is_on = pass.time <= animation.span.stop() && animation.weight_in(pass) > 0.0;
+            is_on && animation.clip.choreography.is_some()
+        })
+        .last()?;
+    let (clip, span) = (&animation.clip, animation.span);
+    let choreography = clip.choreography.as_deref()?;
+    let (round, (lap, share)) = ((time - pass.time) / pass.length, span.lap(pass.time));
+    let runs_on = choreography.lap.is_some() && choreography.duration == clip.duration;
+    let (laps, apart) = match (runs_on, animation.seamless) {
+        (true, true) => (round as f64 * span.loops as f64 + lap as f64, [0, 0]),
+        (true, false) => (lap as f64, [round, 0]),
+        (false, _) => (0.0, [round, lap]),
+    };
+    let time = laps * clip.duration + (share * clip.duration).min(choreography.duration);
+    let mark = Mark {
+        identity: (player.name, span.start, apart),
+        placement: choreography.at(time),
+        is_frozen: players.is_frozen(player),
+    };
+    Some(Lead { player: index, choreography, time, has_begun: pass.time >= span.start, mark })
+}

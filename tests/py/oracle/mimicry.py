@@ -1,0 +1,140 @@
+"""How well a robot that plays an animation matches it, from the published commands by Pinocchio."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .animation import Source
+from .bodies import body
+from .cli import inspect, limber
+from .feet import Foot
+from .geometry import Array
+from .rays import angle_between
+from .recording import Recording, read
+from .shows import cues
+from .subjects import Event, Subject, subject
+from .surfaces import FAR, Block, Solids, Surface
+from .walkers import walker
+
+# The links at the left side's joints, in the order of `animation.JOINTS`; and how the right's differ.
+LINKS = {
+    "builtin": "left_upper_arm left_forearm left_hand left_thigh left_shin left_foot",
+    "g1": "left_shoulder_roll_link left_elbow_link left_wrist_pitch_link"
+    " left_hip_roll_link left_knee_link left_ankle_pitch_link",
+    "nao": "LBicep LForeArm l_wrist LThigh LTibia l_ankle",
+    "reachy2": "l_shoulder_ball_link l_elbow_ball_link l_wrist_ball_link",
+}
+RIGHT = {"left_": "right_", "l_": "r_", "L": "R"}
+LEVEL = Solids([Block((-FAR, FAR), 0.0)])
+SEGMENTS = {"upper arm": 0, "forearm": 1, "thigh": 3, "shin": 4}
+
+
+@cache
+def performer(name: str) -> Subject:
+    """With its true shapes, where there are any."""
+    return subject("nao_v50") if name == "nao" else body(name)
+
+
+def links(name: str) -> list[str]:
+    left = LINKS[name].split()
+    start = [next(start for start in RIGHT if link.startswith(start)) for link in left]
+    return left + [link.replace(old, RIGHT[old], 1) for link, old in zip(left, start, strict=True)]
+
+
+def chest(points: Array) -> Array:
+    """[N, 3, 3]: z from the hips to the shoulders, or straight up with no hips; y to the left."""
+    up = np.array([0, 0, 1.0]) + 0 * points[:, 0, 0]
+    if points.shape[2] > 3:
+        up = (points[:, :, 0] - points[:, :, 3]).mean(axis=1)
+    forward = np.cross(points[:, 0, 0] - points[:, 1, 0], up)
+    axes = np.stack([forward, np.cross(up, forward), up], axis=-1)
+    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
+
+
+@dataclass
+class Performance:
+    name: str
+    run: Recording
+    ticks: slice
+    """From the clip's first key to its last."""
+    warnings: str
+
+    @property
+    def points(self) -> Array:
+        """As a `Source`'s."""
+        frames = performer(self.name).robot.link_to_odom(self.run, links(self.name), self.ticks)
+        return frames[..., :3, 3].reshape(len(frames), 2, -1, 3)
+
+    def at_pace(self, source: Source) -> Array:
+        """The source's points on each tick, stretched evenly over the clip."""
+        times = np.linspace(0, source.time[-1], self.ticks.stop - self.ticks.start)
+        columns = source.points.reshape(len(source.time), -1).T
+        points = np.transpose([np.interp(times, source.time, column) for column in columns])
+        return points.reshape(len(times), *source.points.shape[1:])
+
+    def misses(self, source: Source) -> dict[str, float]:
+        """Mean degrees, by segment. A walker is matched in the world, after one turn about z for the
+        whole clip, and a torso in the frame of its chest."""
+        own, other = self.points, self.at_pace(source)
+        if own.shape[2] > 3:
+            a, b = ((it[:, 0, [0, 3]] - it[:, 1, [0, 3]]) @ [1, 1j, 0] for it in (own, other))
+            turn = (a * b.conj()).sum()
+            flat = other @ [1, 1j, 0] * turn / abs(turn)
+            other = np.stack([flat.real, flat.imag, other[..., 2]], axis=-1)
+        else:
+            own, other = (np.einsum("nsji,nik->nsjk", it, chest(it)) for it in (own, other))
+        ways = [np.diff(points, axis=2) for points in (own, other)]
+        return {
+            segment: float(np.degrees(angle_between(*(way[:, :, at] for way in ways))).mean())
+            for segment, at in SEGMENTS.items()
+            if at < ways[0].shape[2]
+        }
+
+    def feet(self, surface: Surface = LEVEL) -> list[Foot]:
+        model = walker(self.name)
+        frames = model.robot.link_to_odom(self.run, [sole.link for sole in model.soles])
+        return [
+            Foot(sole, frames[:, side] @ sole.sole_to_link, self.run.time, surface, rolls=False)
+            for side, sole in enumerate(model.soles)
+        ]
+
+    def lift_while_still(self, source: Source, feet: Sequence[Foot]) -> float:
+        """Metres: the highest that a sole is while the source's ankle is low and at rest."""
+        points = self.at_pace(source)
+        leg = np.linalg.norm(np.diff(points[0, 0, 3:], axis=0), axis=-1).sum()
+        ankles, period = points[:, :, 5] / leg, source.time[-1] / (len(points) - 1)
+        is_still = np.linalg.norm(np.gradient(ankles, period, axis=0), axis=-1) < 0.12
+        is_low = ankles[..., 2] < ankles[..., 2].min() + 0.03
+        lowest = np.transpose([foot.lowest[self.ticks] for foot in feet])
+        return float(lowest[is_still & is_low].max(initial=0.0))
+
+
+def perform(
+    name: str,
+    clip: dict[str, Any],
+    folder: Path,
+    events: Sequence[Event] = (),
+    rate: float = 200,
+    **scenario: Any,
+) -> Performance:
+    """Plays `clip` once, and checks that no limit was crossed."""
+    robot, path, out = performer(name), folder / "scenario.yaml", folder / "out.mcap"
+    show = {"elements": [{"cue": "start"}, {"animate": "clip"}]}
+    first = {"at": 0, "clips": {"clip": clip}, "sequences": {"show": show}, "play": "show"}
+    path.write_text(json.dumps({"events": [first, *events], **scenario}, default=str))
+    done = limber("replay", path, f"--out={out}", f"--robot={robot.rig}", f"--rate={rate}")
+    assert done.returncode == 0, done.stderr
+    run = read(out)
+    assert robot.robot.limit_faults(run) == []
+    clips = inspect(clip["file"])["clips"]
+    length = next(it["duration"] for it in clips if it["name"] == clip.get("clip", it["name"]))
+    slowing = re.search(r"slowed to ([\d.]+) times", done.stderr)
+    ((start, _),) = cues(out)
+    end = start + length * (float(slowing[1]) if slowing else 1)
+    return Performance(name, run, slice(run.tick(start), run.tick(end) + 1), done.stderr)
