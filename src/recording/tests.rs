@@ -190,6 +190,31 @@ fn orders_to_sequences_replay_with_the_names_that_they_were_given() {
 }
 
 #[test]
+fn imported_clips_and_poses_replay_once_their_files_are_gone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, rig) = (folder.path().join("a.bvh"), folder.path().join("rig.yaml"));
+    std::fs::write(&file, include_str!("../../fuzz/seeds/animation/named.bvh")).unwrap();
+    std::fs::write(&rig, "{urdf: builtin, hits: {front: {file: a.bvh}}}").unwrap();
+    let mut node = Node::new(folder.path(), Robot::load(rig).unwrap());
+    let script = "clips: {a: {file: a.bvh}}";
+    let script = limber_io::script::parse(script, "a.yaml", folder.path(), &mut Default::default());
+    std::fs::remove_file(file).unwrap();
+    let mut director = Director::new(node.rig.clone());
+    let play = Order::Play(Play { sequence: "a".into(), ..Play::default() });
+    for order in [Order::Load(script.unwrap()), play] {
+        node.tick(vec![Input::Sequence(director.instruct(order).unwrap())]);
+    }
+    let ahead = node.frames[0].base_to_odom * nalgebra::Point3::new(2.0, 0.0, 0.0);
+    node.tick(vec![Input::Impact { source: ahead.coords, strength: 20.0 }]);
+    while node.frames.len() < 2000 {
+        node.tick(Vec::new());
+        node.writer.catch_up().unwrap();
+    }
+    assert!(node.frames.iter().any(|frame| frame.status.gait.contacts.contains(&false)));
+    assert!(!node.replay(0..2000).1.contains(&false));
+}
+
+#[test]
 fn a_stalled_recorder_marks_a_gap_and_the_run_still_replays_beyond_it() {
     let folder = tempfile::tempdir().unwrap();
     let mut node = Node::new(folder.path(), Robot::builtin());

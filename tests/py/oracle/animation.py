@@ -99,7 +99,11 @@ SAMPLES: dict[str, Any] = {
     "cmu_jumping_jacks.bvh": (MIXAMO[0], "{}Shoulder {}Elbow {}Wrist {}Hip {}Knee {}Ankle", Y_UP),
     "fair_wave.bvh": (*MIXAMO, np.eye(3)),
     "pymo_walk.bvh": (*MIXAMO, Y_UP),
-    "kaykit_mage.glb": ("lr", "upperarm.{} lowerarm.{} wrist.{} upperleg.{} lowerleg.{} foot.{}", Y_UP),
+    "kaykit_mage.glb": (
+        "lr",
+        "upperarm.{} lowerarm.{} wrist.{} upperleg.{} lowerleg.{} foot.{}",
+        Y_UP,
+    ),
     "three_vrm_test.vrma": (
         ("left", "right"),
         "{}UpperArm {}LowerArm {}Hand {}UpperLeg {}LowerLeg {}Foot",

@@ -151,14 +151,18 @@ class Character:
 
         places = {}
         for part, (parent, offset) in tree.items():
-            places[part] = places[parent] + turns[parent].apply(offset) if parent else shift + offset
+            places[part] = (
+                places[parent] + turns[parent].apply(offset) if parent else shift + offset
+            )
         points = [[places[f"{joint}{side}"] for joint in JOINTS] for side in (0, 1)]
         self.source = Source(self.time, np.transpose(points, (2, 0, 1, 3)))
         self.head = turns["hips"][0].inv() * turns["head"]
 
         to_file = Rotation.from_matrix(np.eye(3) if habit.z_up else Y_UP.T)
         moved = dict(habit.parents)
-        self.parents = {part: moved.get(part[:-1], parent) for part, (parent, _) in tree.items()}
+        self.parents = {
+            part: moved.get(part.rstrip("01"), parent) for part, (parent, _) in tree.items()
+        }
         rests = {part: self._rest(habit.rest, part, tree) for part in tree}
         frames = {part: to_file * turns[part] * (to_file * rests[part]).inv() for part in tree}
         self.turns, self.shifts = {}, {}
@@ -209,7 +213,11 @@ class Character:
     def gltf(self, path: Path) -> Path:
         """With its buffer inside it, and one clip called `crouch`."""
         parts = list(self.parents)
-        arrays = [self.time[:, None], self.shifts["hips"], *(self.turns[p].as_quat() for p in parts)]
+        arrays = [
+            self.time[:, None],
+            self.shifts["hips"],
+            *(self.turns[p].as_quat() for p in parts),
+        ]
         starts = np.cumsum([0, *(4 * array.size for array in arrays)]).tolist()
         data = b"".join(array.astype("<f4").tobytes() for array in arrays)
         targets = [(0, "translation"), *((node, "rotation") for node in range(len(parts)))]
@@ -241,7 +249,9 @@ class Character:
                 for start, array in zip(starts, arrays, strict=False)
             ],
             "bufferViews": [{"buffer": 0, "byteLength": len(data)}],
-            "buffers": [{"byteLength": len(data), "uri": f"data:;base64,{base64.b64encode(data).decode()}"}],
+            "buffers": [
+                {"byteLength": len(data), "uri": f"data:;base64,{base64.b64encode(data).decode()}"}
+            ],
         }
         path.write_text(json.dumps(file))
         return path

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import binary_erosion
 
 from .animation import Source
 from .bodies import body
@@ -38,7 +40,11 @@ SEGMENTS = {"upper arm": 0, "forearm": 1, "thigh": 3, "shin": 4}
 @cache
 def performer(name: str) -> Subject:
     """With its true shapes, where there are any."""
-    return subject("nao_v50") if name == "nao" else body(name)
+    if name != "nao":
+        return body(name)
+    nao = copy(subject("nao_v50"))
+    nao.rig = walker("nao").file or nao.rig
+    return nao
 
 
 def links(name: str) -> list[str]:
@@ -64,12 +70,8 @@ class Performance:
     ticks: slice
     """From the clip's first key to its last."""
     warnings: str
-
-    @property
-    def points(self) -> Array:
-        """As a `Source`'s."""
-        frames = performer(self.name).robot.link_to_odom(self.run, links(self.name), self.ticks)
-        return frames[..., :3, 3].reshape(len(frames), 2, -1, 3)
+    points: Array
+    """As a `Source`'s, on every tick."""
 
     def at_pace(self, source: Source) -> Array:
         """The source's points on each tick, stretched evenly over the clip."""
@@ -81,7 +83,8 @@ class Performance:
     def misses(self, source: Source) -> dict[str, float]:
         """Mean degrees, by segment. A walker is matched in the world, after one turn about z for the
         whole clip, and a torso in the frame of its chest."""
-        own, other = self.points, self.at_pace(source)
+        own = self.points[self.ticks]
+        other = self.at_pace(source)[: len(own)]
         if own.shape[2] > 3:
             a, b = ((it[:, 0, [0, 3]] - it[:, 1, [0, 3]]) @ [1, 1j, 0] for it in (own, other))
             turn = (a * b.conj()).sum()
@@ -95,6 +98,12 @@ class Performance:
             for segment, at in SEGMENTS.items()
             if at < ways[0].shape[2]
         }
+
+    def aligned(self, source: Source) -> "Performance":
+        """A clip that starts on the move takes a moment to get up to speed."""
+        ticks, lags = self.ticks, range(0, self.run.tick(0.25), self.run.tick(0.01))
+        later = (replace(self, ticks=slice(ticks.start + lag, ticks.stop + lag)) for lag in lags)
+        return min(later, key=lambda it: sum(it.misses(source).values()))
 
     def feet(self, surface: Surface = LEVEL) -> list[Foot]:
         model = walker(self.name)
@@ -112,7 +121,8 @@ class Performance:
         is_still = np.linalg.norm(np.gradient(ankles, period, axis=0), axis=-1) < 0.12
         is_low = ankles[..., 2] < ankles[..., 2].min() + 0.03
         lowest = np.transpose([foot.lowest[self.ticks] for foot in feet])
-        return float(lowest[is_still & is_low].max(initial=0.0))
+        planted = binary_erosion(is_still & is_low, np.ones((round(0.1 / period), 1)))
+        return float(lowest[planted[: len(lowest)]].max(initial=0.0))
 
 
 def perform(
@@ -137,4 +147,6 @@ def perform(
     slowing = re.search(r"slowed to ([\d.]+) times", done.stderr)
     ((start, _),) = cues(out)
     end = start + length * (float(slowing[1]) if slowing else 1)
-    return Performance(name, run, slice(run.tick(start), run.tick(end) + 1), done.stderr)
+    frames = robot.robot.link_to_odom(run, links(name))
+    points = frames[..., :3, 3].reshape(len(frames), 2, -1, 3)
+    return Performance(name, run, slice(run.tick(start), run.tick(end) + 1), done.stderr, points)

@@ -21,8 +21,43 @@ const KEYS: [&str; 3] = ["left_foot", "right_foot", "pelvis"];
 
 /// Metres or radians. A clip that ends this near its first pose, wherever that has got to, runs on.
 const SEAM: f64 = 2e-4;
+/// Metres and radians: how far the feet may start from where the robot stands, which one step each must cover.
+const START: [f64; 2] = [0.25, 0.8];
 /// Seconds. Keys that are closer are samples of a motion, which need not start or end at rest.
 const SAMPLED: f64 = 0.1;
+
+/// What the legs let the pelvis do, with some to spare: in m/s and rad/s at scale 1, and in m/s².
+const MOST_HASTE: Haste = Haste { speed: 3.6, turn_rate: 5.5, acceleration: 28.0 };
+/// In m/s²: how the pelvis and a foot get under way, in a clip that starts or ends on the move.
+const GATHERING: [f64; 3] = [30.0, 30.0, 12.0];
+
+/// How fast a pelvis moves.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Haste {
+    speed: f64,
+    turn_rate: f64,
+    acceleration: f64,
+}
+
+impl Haste {
+    /// Through three spots, with these times between them.
+    pub fn of([a, b, c]: [Spot; 3], times: [f64; 2]) -> Self {
+        let [before, after] = [(b - a) / times[0], (c - b) / times[1]];
+        let most = before.abs().sup(&after.abs());
+        Self {
+            speed: most.xyz().norm(),
+            turn_rate: most.fixed_rows::<3>(ROLL).max(),
+            acceleration: (after - before).xyz().norm() * 2.0 / (times[0] + times[1]),
+        }
+    }
+
+    /// How many times too fast that is.
+    pub fn strain(&self, scale: f64) -> f64 {
+        (self.speed / (MOST_HASTE.speed * scale.sqrt()))
+            .max(self.turn_rate * scale.sqrt() / MOST_HASTE.turn_rate)
+            .max((self.acceleration / MOST_HASTE.acceleration).sqrt())
+    }
+}
 
 /// A shift over the ground, after a turn about z.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -66,6 +101,14 @@ pub struct Flight {
     pub progress: f64,
 }
 
+/// What the legs say to a [`Take`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Answer {
+    pub serial: u64,
+    /// The share of its speed that they keep up with; `None` if they do not follow it.
+    pub pace: Option<f64>,
+}
+
 /// What a clip asks of the legs on one tick, in its own frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Take {
@@ -85,6 +128,8 @@ pub struct Choreography {
     pub duration: f64,
     /// How far one loop goes, if it ends in the pose in which it began.
     pub lap: Option<Planar>,
+    /// The most at any key.
+    pub haste: Haste,
 }
 
 impl Choreography {
@@ -95,6 +140,16 @@ impl Choreography {
             let Some(placement) = placement_of(key).map_err(|error| (index, error))? else {
                 continue;
             };
+            let start = middle(&placement);
+            if curves[0][0].is_empty()
+                && (start.xy().norm() > START[0] || start[YAW].abs() > START[1])
+            {
+                let [metres, radians] = START;
+                let why = format!(
+                    "a clip starts where the robot stands; put the middle of the feet within {metres} m and {radians} rad of zero"
+                );
+                return Err((index, why.into()));
+            }
             for (curve, &value) in curves.iter_mut().flatten().zip(placement.iter().flatten()) {
                 curve.push(Key { time: key.time, value, slope: 0.0 });
             }
@@ -104,7 +159,18 @@ impl Choreography {
             return Ok(None);
         };
         let flights = [LEFT, RIGHT].map(|side| flights(&curves[side][LIFT], duration));
-        let mut own = Self { curves, flights, duration, lap: None };
+        let mut haste = Haste::default();
+        for (key, times) in curves[PELVIS][0].windows(3).enumerate() {
+            let spot = |key: usize| Spot::from_fn(|axis, _| curves[PELVIS][axis][key].value);
+            let own = Haste::of(
+                [key, key + 1, key + 2].map(spot),
+                [1, 2].map(|at| times[at].time - times[at - 1].time),
+            );
+            haste.speed = haste.speed.max(own.speed);
+            haste.turn_rate = haste.turn_rate.max(own.turn_rate);
+            haste.acceleration = haste.acceleration.max(own.acceleration);
+        }
+        let mut own = Self { curves, flights, duration, lap: None, haste };
         let [first, last] = [0.0, duration].map(|time| own.at(time));
         let lap = Planar::between(&first[LEFT], &last[LEFT]);
         let meets = |(from, to): (&Spot, &Spot)| (lap.apply(from) - to).amax() < SEAM;
@@ -140,6 +206,14 @@ impl Choreography {
         let gone = self.lap.unwrap_or_default().repeated(laps);
         let spot = |curves: &[Vec<Key>; 6]| Spot::from_fn(|axis, _| value_at(&curves[axis], time));
         self.curves.each_ref().map(|curves| gone.apply(&spot(curves)))
+    }
+
+    /// The seconds that it takes to get up to its speed at `time`, or to stop from it.
+    pub fn run_up(&self, time: f64) -> f64 {
+        const SOON: f64 = 0.02;
+        let [before, after] = [(time - SOON).max(0.0), time + SOON].map(|time| self.at(time));
+        let run_up = |part: usize| (after[part] - before[part]).xyz().norm() / GATHERING[part];
+        (0..3).map(run_up).fold(0.0, f64::max) / (SOON + time.min(SOON))
     }
 
     pub fn take(&self, serial: u64, time: f64) -> Take {

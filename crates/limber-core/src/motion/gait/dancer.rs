@@ -19,6 +19,8 @@ use crate::terrain::{Placed, Unsupported};
 /// On the gait's clock: a step into or out of a clip, and the braking of what was moving before it.
 const STEP: f64 = 0.5;
 const BRAKING: f64 = 0.2;
+/// A fast pelvis brakes for longer, by this for each m/s.
+const BRAKING_PER_SPEED: f64 = 0.25;
 /// Metres or radians. A foot that is nearer to its place stays where it is.
 const IN_PLACE: f64 = 1e-4;
 /// At scale 1: the most that the ground may rise or fall in a step, beyond its slope. A clip's foot is not
@@ -27,12 +29,21 @@ const LEDGE: f64 = 0.03;
 /// The share of a sole that must be on the ground.
 const SUPPORTED: f64 = 0.9;
 /// How much of their margins the joints' barriers keep, so that a knee can come nearly straight.
-const MARGIN_KEPT: f64 = 0.5;
+const MARGIN_KEPT: f64 = 0.4;
 /// In metres at scale 1, and radians. A foot that is lifted or pitched this far gives way fully to its ankle.
 const ALOFT: f64 = 0.08;
 const TIPPED: f64 = 0.4;
-/// How readily a sole tips onto its side.
-const ROLL_COMPLIANCE: f64 = 1.5;
+/// A clip is slowed when a joint passes this share of its speed, or a sole misses by this many leg lengths: by
+/// this factor a second, to no less than that pace, from which it recovers by so much a second.
+const TOP_SPEED: f64 = 0.95;
+const LAGGING: f64 = 1e-3;
+const SLOWING: f64 = 20.0;
+const SLOWEST: f64 = 0.1;
+const RECOVERY: f64 = 8.0;
+/// How readily a sole tips onto its side: on the ground, where its corners would scrape, and aloft.
+const ROLL_COMPLIANCE: [f64; 2] = [0.35, 1.5];
+/// Metres at scale 1: what a clip keeps between its feet, beyond what a step does.
+const SPARE: f64 = 0.005;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Dancer {
@@ -45,6 +56,9 @@ pub struct Dancer {
     grounds: [Underfoot; 2],
     /// From 0, as the gait holds the legs, to 1.
     looseness: f64,
+    /// The share of its speed at which the legs keep up with a clip, and their joints a tick ago.
+    pace: f64,
+    joints: [f64; MAX_LEG_JOINTS],
     /// Those of the gait.
     walls: [[Wall; 2]; MAX_LEG_JOINTS],
 }
@@ -76,6 +90,7 @@ struct Way {
     looseness: [f64; 2],
     clock: f64,
     duration: f64,
+    braking: f64,
 }
 
 impl Way {
@@ -92,14 +107,18 @@ impl Way {
         }
         let gap = to[PELVIS] - from[PELVIS];
         let sway = (gap.xyz().norm() / (0.3 * scale)).max(gap.fixed_rows::<3>(ROLL).norm() / 0.8);
+        let rates: Placement =
+            std::array::from_fn(|part| (from[part] - dancer.before[part]) / elapsed);
+        let braking = BRAKING.max(BRAKING_PER_SPEED * rates[PELVIS].xyz().norm());
         Self {
             from,
-            rates: std::array::from_fn(|part| (from[part] - dancer.before[part]) / elapsed),
+            rates,
+            braking,
             to,
             starts,
             looseness: [dancer.looseness, looseness],
             clock: 0.0,
-            duration: steps.max(sway).max(STEP),
+            duration: steps.max(sway).max(STEP).max(braking),
         }
     }
 
@@ -108,7 +127,7 @@ impl Way {
         self.clock += elapsed;
         let (whole, coasting) = (
             ease(self.clock / self.duration),
-            self.clock * (1.0 - self.clock / BRAKING).max(0.0).powi(3),
+            self.clock * (1.0 - self.clock / self.braking).max(0.0).powi(3),
         );
         for part in [LEFT, RIGHT, PELVIS] {
             let (from, to) = (self.from[part], self.to[part]);
@@ -186,7 +205,8 @@ fn standing_on(feet: [&Foothold; 2]) -> Placement {
 }
 
 impl Dancer {
-    fn new(stepper: &Stepper, ik: &LegsIk) -> Self {
+    fn new(stepper: &Stepper, legs: &Legs) -> Self {
+        let ik = &legs.ik;
         let placement = standing_on(stepper.footholds());
         Self {
             mode: Mode::Following { serial: 0, clip_to_odom: Planar::default() },
@@ -195,12 +215,25 @@ impl Dancer {
             home: placement[PELVIS],
             grounds: stepper.footholds().map(|foothold| Underfoot::at(*foothold)),
             looseness: 0.0,
+            pace: 1.0,
+            joints: legs.pose.joints,
             walls: std::array::from_fn(|at| ik.joints[at.min(ik.joints.len() - 1)].walls),
         }
     }
 
     pub fn heading(&self) -> f64 {
         self.placement[PELVIS][YAW]
+    }
+
+    /// Unlike the gait's governor, it slows only for what is all but impossible, as a clip should keep its time.
+    fn keep_pace(&mut self, legs: &Legs, period: f64) {
+        let before = std::mem::replace(&mut self.joints, legs.pose.joints);
+        let moves = legs.ik.joints.iter().zip(before).zip(legs.pose.joints);
+        let shares =
+            moves.map(|((joint, from), to)| (to - from).abs() / (joint.limits.velocity * period));
+        let lags = if legs.solved.miss > LAGGING { 1.0 + SLOWING * period } else { 1e-9 };
+        let strain = shares.map(|share| share / TOP_SPEED).fold(lags, f64::max);
+        self.pace = (self.pace / strain).min(self.pace + RECOVERY * period).clamp(SLOWEST, 1.0);
     }
 
     fn serial(&self) -> Option<u64> {
@@ -297,7 +330,8 @@ impl Dancer {
             }
             let roll = &mut goal.pivots[EDGE_ROLL];
             roll.angle += foot[ROLL];
-            roll.compliance = roll.compliance.max(self.looseness * ROLL_COMPLIANCE);
+            let tips = lerp(ROLL_COMPLIANCE[0], ROLL_COMPLIANCE[1], aloft);
+            roll.compliance = roll.compliance.max(self.looseness * tips);
             goal.swings = foot[LIFT] > 0.0;
             goal
         });
@@ -329,11 +363,13 @@ impl Dancer {
 }
 
 impl Walker {
-    /// The last take that the legs have answered, and whether they follow it. Until then its clip waits.
-    pub fn answer(&self) -> Option<(u64, bool)> {
-        match self.dancer.map(|dancer| dancer.mode) {
-            Some(Mode::Following { serial, .. }) => Some((serial, true)),
-            _ => self.declined.map(|serial| (serial, false)),
+    /// To the last take that the legs have answered. Until then its clip waits.
+    pub fn answer(&self) -> Option<Answer> {
+        match self.dancer.as_ref() {
+            Some(&Dancer { mode: Mode::Following { serial, .. }, pace, .. }) => {
+                Some(Answer { serial, pace: Some(pace) })
+            }
+            _ => self.declined.map(|serial| Answer { serial, pace: None }),
         }
     }
 
@@ -352,7 +388,8 @@ impl Walker {
         if self.dancer.is_none() && !(take.is_some() && self.stepper.is_at_rest(&self.geometry)) {
             return None;
         }
-        let mut dancer = self.dancer.unwrap_or_else(|| Dancer::new(&self.stepper, &self.legs.ik));
+        let mut dancer = self.dancer.unwrap_or_else(|| Dancer::new(&self.stepper, &self.legs));
+        dancer.keep_pace(&self.legs, self.period);
         let is_blind = self.heed_terrain(&terrain, dancer.planes().each_ref());
         let blind_zone = (!is_blind).then_some(&self.blind_zone);
         let ground = Ground { terrain, geometry: &self.geometry, blind_zone, travel: None };
@@ -386,7 +423,7 @@ impl Walker {
                 is_over = way.advance(&mut dancer, elapsed, self.geometry.foot_lift);
                 dancer.home = way.to[PELVIS];
             }
-            Mode::Following { .. } => {}
+            Mode::Following { .. } => self.legs.governor.pace = 1.0,
         }
         (dancer.mode, dancer.before) = (mode, last);
         let guide = &mut self.stepper.chooser.guide;
@@ -396,7 +433,7 @@ impl Walker {
     }
 
     pub fn understudy(&self) -> Understudy {
-        let dancer = Dancer { looseness: 1.0, ..Dancer::new(&self.stepper, &self.legs.ik) };
+        let dancer = Dancer { looseness: 1.0, ..Dancer::new(&self.stepper, &self.legs) };
         Understudy { geometry: self.geometry, legs: self.legs.clone(), dancer }
     }
 }
@@ -444,6 +481,6 @@ impl Understudy {
             slope: Vec2::zeros(),
         });
         let stance = Stance::of(LEFT, &left, &right);
-        stance.outwards * stance.crowding(&self.geometry).max(0.0)
+        stance.outwards * (stance.crowding(&self.geometry) + SPARE * self.geometry.scale).max(0.0)
     }
 }

@@ -4,7 +4,7 @@ use super::bone_names::split;
 use super::source::{Curve, CurveKind, Motion};
 use crate::error::{Error, find_name, under};
 use crate::math::lerp;
-use crate::motion::joints::{independent_joints, resolve};
+use crate::motion::joints::{independent_joints, resolve, rest_axis};
 use crate::rig::settings::{ChannelSettings, JointValues};
 use crate::rig::{JointId, Rig};
 use itertools::Itertools;
@@ -81,7 +81,15 @@ pub fn assign<'a>(
         let anatomy = &rig.anatomy;
         let eyes = anatomy.eyes.iter().flat_map(|eye| &eye.joints);
         let arms = anatomy.arms.iter().rev().flatten().flat_map(|arm| &arm.joints);
-        let order = anatomy.neck.iter().chain(eyes).chain(arms).chain(&anatomy.spine).chain(&free);
+        let pans_first = |&&joint: &&JointId| 2 - rest_axis(rig, joint).iamax();
+        let order = anatomy
+            .neck
+            .iter()
+            .sorted_by_key(pans_first)
+            .chain(eyes)
+            .chain(arms)
+            .chain(&anatomy.spine)
+            .chain(&free);
         for (curve, &joint) in
             motion.curves.iter().zip(order.filter(|it| free.contains(it)).unique())
         {

@@ -288,7 +288,7 @@ impl Reading {
             motion.pose(Some(step as f64 * period), &self.bones, &mut pose);
             self.columns(&pose)
         }));
-        all.iter().flatten().all(|value| value.abs() < 1e5).then_some(())?;
+        all.iter().flatten().all(|value| value.abs() < 1e4).then_some(())?;
         let mut lap = all[steps] - all[0];
         let travel = lap.column(HIPS).xy().push(0.0);
         let seam = lap;
@@ -336,9 +336,10 @@ impl Figures {
         self.own.start > 0
     }
 
-    /// The way that the clip faces: at its start, or all through a cycle.
+    /// The way that the clip faces: at its start, or all through a cycle that does not turn round.
     pub fn facing(&self) -> f64 {
-        let first = &self.all[self.own.clone()][..if self.is_cycle() { self.own.len() } else { 1 }];
-        first.iter().map(|figure| figure.heading).sum::<f64>() / first.len() as f64
+        let (own, first) = (&self.all[self.own.clone()], self.all[self.own.start].heading);
+        let mean = own.iter().map(|figure| figure.heading).sum::<f64>() / own.len() as f64;
+        if self.is_cycle() && (mean - first).abs() < 0.5 { mean } else { first }
     }
 }

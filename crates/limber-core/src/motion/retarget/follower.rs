@@ -1,7 +1,8 @@
 //! The spine, the neck and the arms follow a figure: weighted least squares on their directions, by the same
 //! solver and under the same limits as on a tick.
 //!
-//! The arms are matched in the frame of the chest, so a hand stays by the head where the chest cannot bend.
+//! A torso's arms are matched in the frame of its chest, so a hand stays by the head though the chest cannot bend.
+//! A walker's make up for half of what its chest falls short by.
 
 use super::figure::{Figure, HANDS, HINGES};
 use super::mannequin::{ArmMarks, Mannequin, Mark};
@@ -52,8 +53,8 @@ pub struct Follower {
     /// Each has the base's axes at rest.
     chest: (Site, Dofs),
     head: Option<(Site, Dofs)>,
-    /// The head is matched in the frame of the chest.
-    head_rides: bool,
+    /// The head and the arms are matched in the frame of the chest.
+    rides: bool,
     arms: [Option<ArmSites>; 2],
     /// Between the shoulders.
     breast: Site,
@@ -129,7 +130,7 @@ impl Follower {
             berth: Berth { margin: MARGIN * scale.min(1.0), notice: NOTICE * scale, braking: None },
             chest: (chest, spine),
             head: skeleton.0[HEAD].map(|_| (head, neck)),
-            head_rides: has_arms && anatomy.legs.is_none(),
+            rides: has_arms && anatomy.legs.is_none(),
             arms,
             breast,
             driven,
@@ -225,7 +226,9 @@ impl Follower {
         };
         let (miss, chest) = turn(&self.chest, to_base * figure.chest, CHEST);
         let on_chest = chest * figure.chest.inverse();
-        let head = if self.head_rides { on_chest } else { *to_base } * figure.head();
+        let seen = if self.rides { on_chest } else { *to_base };
+        let (head, on_chest) =
+            (seen * figure.head(), on_chest.try_slerp(&seen, 0.5, 1e-9).unwrap_or(seen));
         self.misses[0] =
             Some(miss).filter(|_| self.arms.iter().any(Option::is_some) || self.chest.1 != 0);
         self.misses[1] = self.head.as_ref().map(|site| turn(site, head, LIMB).0);
@@ -239,8 +242,9 @@ impl Follower {
             for (segment, (ends, way)) in
                 arm.points.windows(2).zip(arm.ways(figure, side)).enumerate()
             {
-                let miss = tasks.span([&ends[0], &ends[1]], on_chest * way, LIMB);
-                (self.misses[2 + 2 * side + segment], cost) = (Some(miss), cost + miss * miss);
+                let (miss, own) = tasks.span([&ends[0], &ends[1]], on_chest * way, LIMB);
+                self.misses[2 + 2 * side + segment] = (!asks).then(|| own.angle(&(seen * way)));
+                cost += miss * miss;
             }
             let columns =
                 [(HINGES + side, HINGE), (HANDS[side], HAND[0]), (HANDS[side] + 1, HAND[1])];
@@ -339,8 +343,8 @@ impl Tasks<'_> {
         }
     }
 
-    /// The way from one site to the other is to be `goal`.
-    fn span(&mut self, ends: [&Site; 2], goal: Vec3, weight: f64) -> f64 {
+    /// The way from one site to the other is to be `goal`. It also returns that way.
+    fn span(&mut self, ends: [&Site; 2], goal: Vec3, weight: f64) -> (f64, Vec3) {
         let [from, to] = ends.map(|site| self.solver.tree.site_to_root(site).translation.vector);
         let length = (to - from).norm().max(1e-6);
         let own = (to - from) / length;
@@ -351,7 +355,7 @@ impl Tasks<'_> {
                 tree.add_work(ends[0], &from, &(way / -length), &Vec3::zeros(), row);
             });
         }
-        miss
+        (miss, own)
     }
 
     fn point(&mut self, site: &Site, goal: Vec3, weight: f64) -> f64 {

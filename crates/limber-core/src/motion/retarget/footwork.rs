@@ -8,21 +8,30 @@ use super::skeleton::{HIPS, LEGS};
 use crate::math::{Quat, Vec2, Vec3, ease, wrap_angle, yaw_rotation};
 use crate::motion::choreography::*;
 use crate::rig::{LEFT, RIGHT};
+use std::ops::Range;
 
 /// Radians: the most that the pelvis tilts, that a foot pitches, and that it turns from the hips.
 const MOST_TILT: f64 = 0.85;
-const MOST_PITCH: f64 = 0.9;
+const MOST_PITCH: f64 = 0.98;
 const MOST_TURN: f64 = 0.7;
+/// Radians: the most that the pelvis rolls to level the feet.
+const LEVELLING: f64 = 0.07;
+/// In legs: from a person's ankle to the toe and to the heel, at the most.
+const LEVERS: [f64; 2] = [0.24, 0.12];
+/// Of its range, what an ankle is asked for.
+const ANKLE_SHARE: f64 = 0.8;
 /// Radians. A foot that pitches by less is flat.
 const FLAT: f64 = 0.14;
 /// In legs and radians. A foot that slides or pivots by more takes a step instead.
 const SLIDE: f64 = 0.25;
 const PIVOT: f64 = 0.7;
-/// Metres at scale 1, and at the least: how far a foot in the air is from the ground.
-const CLEARANCE: [f64; 2] = [0.018, 0.01];
-/// In keys: how long a foot takes to rise that far, and to get under way.
-const RISING: f64 = 3.0;
-const STARTING: f64 = 6.0;
+/// Metres at scale 1: how far a foot in the air is from the ground. And at any scale, how far it is before it travels.
+const CLEARANCE: f64 = 0.018;
+const CLEAR: f64 = 0.006;
+/// For each of the keys next to a contact: the share of its lift that a foot has, and of its way from the anchor.
+const RISING: [[f64; 2]; 4] = [[0.35, 0.0], [0.75, 0.25], [0.95, 0.65], [1.0, 0.92]];
+/// In keys: how long it takes to make up for starting from rest.
+const STARTING: usize = 9;
 
 pub struct Footwork {
     /// From the middle of the feet at the clip's start, with x the way that it faces.
@@ -39,8 +48,8 @@ pub fn plan(
     gains: &[f64],
 ) -> Footwork {
     let (all, geometry) = (&figures.all, &under.understudy.geometry);
-    let (mut heading, mut place) = (all[0].heading - figures.facing(), Vec2::zeros());
-    let (mut headings, mut bases, mut feet) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+    let (mut heading, mut place) = (0.0, Vec2::zeros());
+    let (mut headings, mut bases) = (Vec::new(), Vec::new());
     for (key, (figure, &gain)) in all.iter().zip(gains).enumerate() {
         let last = &all[key.saturating_sub(1)];
         heading += gain * (figure.heading - last.heading);
@@ -48,26 +57,36 @@ pub fn plan(
         place += travel.xy() * gain * under.length;
         let height = (figure.at(HIPS).z - 1.0) * gain * under.length + geometry.height;
         let turn = pelvis_turn(mannequin, figure) * gain;
-        let base = Spot::new(place.x, place.y, height, turn.x, turn.y, heading + turn.z);
-        let mut pair = [LEFT, RIGHT].map(|side| foot(under, figure, side, &base, heading, gain));
-        let splay = pair[LEFT][YAW] - pair[RIGHT][YAW];
-        let excess =
-            0.5 * (splay - splay.clamp(-0.4 * geometry.reach.turn, 1.2 * geometry.reach.turn));
-        (pair[LEFT][YAW], pair[RIGHT][YAW]) = (pair[LEFT][YAW] - excess, pair[RIGHT][YAW] + excess);
-        feet.iter_mut().zip(pair).for_each(|(path, foot)| path.push(foot));
+        bases.push(Spot::new(place.x, place.y, height, turn.x, turn.y, heading + turn.z));
         headings.push(heading);
-        bases.push(base);
+    }
+    let mut bases = blurred(&bases, 1);
+    let mut feet = [LEFT, RIGHT].map(|side| {
+        let ankle =
+            |key: usize| ankle(under, &all[key], side, &bases[key], headings[key], gains[key]);
+        let ankles = Vec::from_iter((0..all.len()).map(ankle));
+        let turns = blurred(&ankles, 4);
+        let sole =
+            |(ankle, turn): (Spot, Spot)| sole(under, side, ankle.xyz(), turn[PITCH], turn[YAW]);
+        Vec::from_iter(blurred(&ankles, 1).into_iter().zip(turns).map(sole))
+    });
+    let [left, right] = &mut feet;
+    for (left, right) in left.iter_mut().zip(right) {
+        let (splay, most) = (left[YAW] - right[YAW], geometry.reach.turn);
+        let excess = 0.5 * (splay - splay.clamp(-0.4 * most, 1.2 * most));
+        (left[YAW], right[YAW]) = (left[YAW] - excess, right[YAW] + excess);
     }
 
     let planted =
         [LEFT, RIGHT].map(|side| stepping(&contacts.planted[side], &feet[side], under.length));
     let anchors = anchors(under, &planted, &feet);
+    level(under, &planted, &mut feet, &mut bases);
     // The body makes up for what the contacts do not allow, and is as low as both legs need.
     let shifts = Vec::from_iter((0..all.len()).map(|key| {
         let gaps = [LEFT, RIGHT].map(|side| Some((anchors[side][key]? - feet[side][key]).xyz()));
         gaps.into_iter().flatten().reduce(|a, b| a.xy().lerp(&b.xy(), 0.5).push(a.z.min(b.z)))
     }));
-    for (key, shift) in blurred(&bridged(&shifts), 5).into_iter().enumerate() {
+    for (key, shift) in blurred(&bridged(&shifts), 3).into_iter().enumerate() {
         let [left, right] = &mut feet;
         for spot in [&mut left[key], &mut right[key], &mut bases[key]] {
             spot.fixed_rows_mut::<3>(0).iter_mut().zip(&shift).for_each(|(it, shift)| *it += shift);
@@ -76,8 +95,10 @@ pub fn plan(
     let feet = swings(under, &planted, &anchors, feet);
 
     let start = figures.own.start;
-    let origin = feet[LEFT][start].lerp(&feet[RIGHT][start], 0.5).xy();
-    let to_clip = Planar { shift: -origin, yaw: 0.0 };
+    let origin = feet[LEFT][start].lerp(&feet[RIGHT][start], 0.5);
+    let yaw = origin[YAW] + all[start].heading - figures.facing() - headings[start];
+    let to_clip = Planar::between(&origin, &Spot::ith(YAW, yaw.clamp(-MOST_TURN, MOST_TURN)));
+    headings.iter_mut().for_each(|heading| *heading += to_clip.yaw);
     let placement = |(key, base): (usize, &Spot)| {
         let behind = yaw_rotation(base[YAW]) * Vec3::x() * geometry.ahead;
         let pelvis = base - Spot::new(behind.x, behind.y, geometry.height, 0.0, 0.0, 0.0);
@@ -104,8 +125,8 @@ fn pelvis_turn(mannequin: &Mannequin, figure: &Figure) -> Vec3 {
     turn.xy().cap_magnitude(MOST_TILT).push(turn.z.clamp(-MOST_TURN, MOST_TURN))
 }
 
-/// Where the figure's thigh and shin put the robot's sole, which pivots on its toe or its heel.
-fn foot(
+/// Where the figure's thigh and shin put the robot's ankle, with the foot's pitch and yaw.
+fn ankle(
     under: &Underbody,
     figure: &Figure,
     side: usize,
@@ -127,12 +148,44 @@ fn foot(
     let hinge = left * 0.35 + ways[0].cross(&ways[1]);
     let turn = wrap_angle((-hinge.x).atan2(hinge.y.max(0.05))).clamp(-MOST_TURN, MOST_TURN);
     let pitch = (-toes.z).atan2(toes.cross(&left).z.max(0.0));
-    let pitch = gain * (pitch * ease(pitch.abs() / FLAT - 0.7)).clamp(-MOST_PITCH, MOST_PITCH);
-    let yaw = heading + gain * turn;
+    // A foot that is long for its leg pitches less, or it would lift the ankle further than the figure's.
+    let lever = (under.understudy.geometry.sole_half_size.x.copysign(pitch) - leg.ankle.x).abs();
+    let share = (LEVERS[usize::from(pitch < 0.0)] * under.length / lever.max(1e-9)).min(1.0);
+    let pitch = gain * share * pitch * ease(pitch.abs() / FLAT - 0.7);
+    // And any foot pitches as far as its ankle needs.
+    let shin = yaw_rotation(-turn) * ways[1];
+    let [least, most] =
+        leg.ankle_range.map(|end| gain * (-shin.x).atan2(-shin.z) + ANKLE_SHARE * end);
+    let pitch = pitch.max(least).min(most).clamp(-MOST_PITCH, MOST_PITCH);
+    Spot::new(ankle.x, ankle.y, ankle.z, 0.0, pitch, heading + gain * turn)
+}
+
+/// The sole under an ankle, before it pivots on its toe or its heel.
+fn sole(under: &Underbody, side: usize, ankle: Vec3, pitch: f64, yaw: f64) -> Spot {
     let edge = Vec3::x() * under.understudy.geometry.sole_half_size.x.copysign(pitch);
-    let flat = ankle + Quat::from_euler_angles(0.0, pitch, yaw) * (edge - leg.ankle)
+    let flat = ankle + Quat::from_euler_angles(0.0, pitch, yaw) * (edge - under.legs[side].ankle)
         - yaw_rotation(yaw) * edge;
     Spot::new(flat.x, flat.y, flat.z, 0.0, pitch, yaw)
+}
+
+/// Rolls the pelvis while it stands on both feet, as far as they are not level: a knee that is nearly straight
+/// would have to bend a long way to make up for it.
+fn level(
+    under: &Underbody,
+    planted: &[Vec<bool>; 2],
+    feet: &mut [Vec<Spot>; 2],
+    bases: &mut [Spot],
+) {
+    let width = (under.legs[LEFT].hip.y - under.legs[RIGHT].hip.y).max(1e-3);
+    let both = (planted[LEFT].iter().zip(&planted[RIGHT])).map(|(a, b)| f64::from(*a && *b));
+    let rolls = eroded(&Vec::from_iter(both), 10).into_iter().enumerate().map(|(key, stands)| {
+        stands * ((feet[RIGHT][key].z - feet[LEFT][key].z) / width).clamp(-LEVELLING, LEVELLING)
+    });
+    for (key, roll) in blurred(&Vec::from_iter(rolls), 10).into_iter().enumerate() {
+        bases[key][ROLL] += roll;
+        feet[LEFT][key].z += 0.5 * width * roll;
+        feet[RIGHT][key].z -= 0.5 * width * roll;
+    }
 }
 
 /// `planted`, with a step wherever the foot has slid or pivoted too far.
@@ -201,6 +254,25 @@ fn swings(
         let gaps = bridged(&Vec::from_iter(gaps));
         path.iter_mut().zip(gaps).for_each(|(foot, gap)| *foot += gap);
     }
+    // Each end of a swing that has an anchor, and the key in the air that is next to it.
+    let ends = |side: usize, run: &Range<usize>| {
+        let ends = [(run.start.wrapping_sub(1), run.start), (run.end, run.end - 1)];
+        ends.map(|(key, next)| Some((anchors[side].get(key).copied().flatten()?, next)))
+    };
+    for (side, path) in feet.iter_mut().enumerate() {
+        for run in runs(&planted[side], false) {
+            let span = (run.len() + 1).min(STARTING) as f64;
+            let step =
+                |(anchor, next): (Spot, usize)| (path[next] - held(&anchor, &path[next]), next);
+            for (step, next) in ends(side, &run).map(|end| end.map(step)).into_iter().flatten() {
+                for key in run.clone() {
+                    let keys = (key.abs_diff(next) + 1) as f64;
+                    let lag = step * keys * (1.0 - keys / span).max(0.0).powi(2);
+                    path[key] -= Spot::new(lag.x, lag.y, 0.0, 0.0, 0.0, lag[YAW]);
+                }
+            }
+        }
+    }
     let crowding = feet[LEFT].iter().zip(&feet[RIGHT]);
     let room = Vec::from_iter(
         crowding.map(|(left, right)| -under.understudy.crowding(left, right).norm()),
@@ -208,29 +280,21 @@ fn swings(
     let room = blurred(&eroded(&room, 5), 5);
     let yaws =
         Vec::from_iter(feet[LEFT].iter().zip(&feet[RIGHT]).map(|(a, b)| 0.5 * (a[YAW] + b[YAW])));
-    let clearance = (CLEARANCE[0] * under.understudy.geometry.scale).max(CLEARANCE[1]);
+    let clearance = (CLEARANCE * under.understudy.geometry.scale).max(1.3 * CLEAR);
     for (side, path) in feet.iter_mut().enumerate() {
         let landed = Vec::from_iter(planted[1 - side].iter().map(|&it| if it { 1.0 } else { 0.5 }));
         let shares = blurred(&landed, 4);
         for run in runs(&planted[side], false) {
-            let ends = [run.start.wrapping_sub(1), run.end]
-                .map(|key| anchors[side].get(key).copied().flatten());
-            let starting = STARTING.min(0.5 * (run.len() + 1) as f64).max(2.0);
             for key in run.clone() {
                 let push = if side == LEFT { -room[key] } else { room[key] } * shares[key];
-                let push =
-                    Planar { shift: (yaw_rotation(yaws[key]) * Vec3::y()).xy() * push, yaw: 0.0 };
-                let (mut foot, mut least) = (push.apply(&path[key]), clearance);
-                let mut lift = foot[LIFT].clamp(0.0, 9.0);
-                for (end, keys) in ends.iter().zip([key + 1 - run.start, run.end - key]) {
-                    let Some(anchor) = end else { continue };
-                    foot = held(anchor, &foot)
-                        .lerp(&foot, ease((keys as f64 - 1.0) / (starting - 1.0)));
-                    let risen =
-                        0.5 - 0.5 * (std::f64::consts::PI * (keys as f64 / RISING).min(1.0)).cos();
-                    (least, lift) = (least * risen, lift * risen.sqrt());
+                let shift = (yaw_rotation(yaws[key]) * Vec3::y()).xy() * push;
+                let mut foot = Planar { shift, yaw: 0.0 }.apply(&path[key]);
+                let mut lift = foot[LIFT].clamp(0.0, 9.0).hypot(clearance);
+                for (anchor, next) in ends(side, &run).into_iter().flatten() {
+                    let [risen, gone] = RISING.get(key.abs_diff(next)).unwrap_or(&[1.0; 2]);
+                    (foot, lift) = (held(&anchor, &foot).lerp(&foot, *gone), lift * risen);
                 }
-                foot[LIFT] = lift.hypot(least);
+                foot[LIFT] = lift.max(CLEAR);
                 path[key] = foot;
             }
         }

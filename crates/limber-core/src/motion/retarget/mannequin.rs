@@ -51,6 +51,8 @@ pub struct LegMarks {
     pub segments: [Vec3; 2],
     /// In the sole's frame.
     pub ankle: Vec3,
+    /// How far the toe can be pitched up, which is below zero, and down.
+    pub ankle_range: [f64; 2],
 }
 
 impl Mannequin {
@@ -66,19 +68,21 @@ impl Mannequin {
             let length = legs[0].segments.iter().map(Vec3::norm).sum();
             Some(Underbody { understudy, legs, joints, length })
         });
-        let spine_ranges = [0, 1, 2].map(|axis| {
-            let joints = independent_joints(rig, anatomy.spine.iter().copied()).into_iter();
-            joints.fold([0.0; 2], |[least, most], joint| {
-                let (limits, share) = (rig.joints[joint].limits, rest_axis(rig, joint)[axis]);
-                let [a, b] = [limits.lower, limits.upper]
-                    .map(|it| (it - rig.rest[joint]).clamp(-3.0, 3.0) * share);
-                [least + a.min(b).min(0.0), most + a.max(b).max(0.0)]
-            })
-        });
+        let spine_ranges = [0, 1, 2].map(|axis| range(rig, &anatomy.spine, axis));
         let arms =
             anatomy.arms.each_ref().map(|arm| arm.as_ref().and_then(|arm| arm_marks(rig, arm)));
         Ok(Self { standing, arms, spine_ranges, under })
     }
+}
+
+/// How far `joints` turn about an axis of the base, either way from rest.
+fn range(rig: &Rig, joints: &[JointId], axis: usize) -> [f64; 2] {
+    joints.iter().fold([0.0; 2], |[least, most], &joint| {
+        let (limits, share) = (rig.joints[joint].limits, rest_axis(rig, joint)[axis]);
+        let [a, b] =
+            [limits.lower, limits.upper].map(|it| (it - rig.rest[joint]).clamp(-3.0, 3.0) * share);
+        [least + a.min(b).min(0.0), most + a.max(b).max(0.0)]
+    })
 }
 
 /// The last of `joints` that swings `end` rather than twists it.
@@ -133,7 +137,14 @@ fn leg_marks(rig: &Rig, leg: &Leg, standing: &[f64]) -> Option<LegMarks> {
     let links = [hip, knee, found.ankle?].map(|joint| rig.joints[joint].link);
     let [hip, knee, ankle] = links.map(|link| rig.link_to_base(link, standing).translation.vector);
     let sole_to_base = rig.link_to_base(leg.foot, standing) * leg.sole_to_foot;
+    let ankle_range = range(rig, &leg.joints[before(&leg.joints, found.ankle).len()..], 1);
     let segments = [knee - hip, ankle - knee];
     let ankle = transform_point(&sole_to_base.inverse(), &ankle);
-    segments.iter().all(|it| it.norm() > 1e-3).then_some(LegMarks { links, hip, segments, ankle })
+    segments.iter().all(|it| it.norm() > 1e-3).then_some(LegMarks {
+        links,
+        hip,
+        segments,
+        ankle,
+        ankle_range,
+    })
 }

@@ -102,7 +102,7 @@ impl Retargeter {
         let joints = self.joints(&skeleton, &driven, &mut notes)?;
         let figures = Reading::new(motion, skeleton).figures(motion);
         let mut figures =
-            figures.ok_or("a bone goes over 100,000 limbs' lengths away; export it again")?;
+            figures.ok_or("a bone goes over 10,000 limbs' lengths away; export it again")?;
 
         let most_slowing = match settings.too_fast.unwrap_or_default() {
             TooFast::Slow => MOST_SLOWING.min(0.99 * MAX_DURATION / duration).max(1.0),

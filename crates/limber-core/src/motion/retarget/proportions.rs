@@ -19,6 +19,8 @@ const MOST_LIMBS: usize = 48;
 struct Limb {
     bones: [usize; 3],
     lengths: [f64; 2],
+    /// Its length, less for segments that are split unevenly.
+    merit: f64,
 }
 
 fn apart(pose: &[Transform], a: usize, b: usize) -> f64 {
@@ -58,20 +60,22 @@ fn candidates(motion: &Motion, poses: &[Vec<Transform>]) -> Vec<Limb> {
         let (least, most) = steps(&poses[0]).minmax().into_option()?;
         let is_straight =
             poses.iter().all(|pose| apart(pose, start, end) >= 0.999 * steps(pose).sum::<f64>());
-        (most < 1.6 * least && is_straight).then_some(start)
+        (most < 1.6 * least && is_straight).then_some((start, least / most))
     };
     let splits = itertools::iproduct!(0..motion.bones.len(), 1..=MOST_PIECES, 1..=MOST_PIECES);
     let limbs = splits.filter_map(|(end, lower, upper)| {
-        let middle = start_of(end, lower)?;
-        let root = start_of(middle, upper)?;
+        let (middle, lower) = start_of(end, lower)?;
+        let (root, upper) = start_of(middle, upper)?;
         let lengths = [apart(&poses[0], root, middle), apart(&poses[0], middle, end)];
         let opens =
             poses.iter().any(|pose| apart(pose, root, end) > 0.85 * (lengths[0] + lengths[1]));
-        (RATIOS.contains(&(lengths[1] / lengths[0])) && opens)
-            .then_some(Limb { bones: [root, middle, end], lengths })
+        (RATIOS.contains(&(lengths[1] / lengths[0])) && opens).then_some(Limb {
+            bones: [root, middle, end],
+            lengths,
+            merit: lengths[0] * upper + lengths[1] * lower * lower.sqrt(),
+        })
     });
-    let length = |limb: &Limb| limb.lengths[0] + limb.lengths[1];
-    limbs.sorted_by(|a, b| length(b).total_cmp(&length(a))).take(MOST_LIMBS).collect()
+    limbs.sorted_by(|a, b| b.merit.total_cmp(&a.merit)).take(MOST_LIMBS).collect()
 }
 
 /// The arms and the legs, with those that are `known` as they are. The first of each are on the same side.
@@ -92,7 +96,15 @@ pub fn limbs(
             && fork(motion, one, other).is_none_or(is_even)
     };
     let twins = candidates(motion, poses).into_iter().array_combinations().filter(are_twins);
-    let twins = twins.map(|pair| pair.map(|limb| limb.bones)).collect_vec();
+    let merit = |[a, b]: &[Limb; 2]| {
+        a.merit.min(b.merit)
+            - (a.lengths[0] - b.lengths[0]).abs()
+            - (a.lengths[1] - b.lengths[1]).abs()
+    };
+    let twins = twins
+        .sorted_by(|a, b| merit(b).total_cmp(&merit(a)))
+        .map(|pair| pair.map(|limb| limb.bones))
+        .collect_vec();
     let length = |[limb, _]: &Limbs| apart(pose, limb[0], limb[1]) + apart(pose, limb[1], limb[2]);
     let middle =
         |limbs: &Limbs| pose[limbs[0][0]].translation.lerp(&pose[limbs[1][0]].translation, 0.5);

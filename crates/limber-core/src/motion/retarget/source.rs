@@ -156,7 +156,8 @@ impl Motion {
     }
 
     pub(super) fn turns(&self, bone: usize) -> bool {
-        let is_moving = |track: &Track| track.values.iter().any(|it| *it != track.values[0]);
+        let is_moving =
+            |track: &Track| track.values.iter().any(|it| (it - track.values[0]).amax() > 1e-5);
         self.tracks[bone][1].as_ref().is_some_and(is_moving)
     }
 }

@@ -5,19 +5,19 @@ use super::contacts::{self, Contacts};
 use super::figure::Figures;
 use super::footwork::{self, Footwork};
 use super::mannequin::{Mannequin, Underbody};
-use super::signal::{blurred, eroded};
-use crate::math::{Iso, Quat, Vec2, ease, yaw_rotation};
+use super::signal::{blurred, eroded, runs};
+use crate::math::{Quat, Vec2, ease, yaw_rotation};
 use crate::motion::choreography::*;
 use crate::rig::{LEFT, RIGHT, Rig};
 
 /// The shares of the legs' limits that a clip may use. Between keys they move a little faster.
-const VELOCITY_SHARE: f64 = 0.85;
+const VELOCITY_SHARE: f64 = 0.8;
 const ACCELERATION_SHARE: f64 = 0.5;
 /// How often what the legs cannot do is made smaller, and by what factor each time.
 const ROUNDS: usize = 10;
 const SHRINKING: f64 = 0.8;
 /// In legs and radians: how far the legs may leave the pelvis from its path.
-const STRAY: [f64; 2] = [0.12, 0.35];
+const STRAY: [f64; 2] = [0.2, 0.35];
 /// Over feet that stay, in metres at scale 1 and in radians: the most shift, crouch, roll, pitch and yaw of the
 /// pelvis. A robot that balances has its own.
 const LEEWAY: [f64; 5] = [0.1, 0.14, 0.3, 0.5, 0.4];
@@ -62,14 +62,15 @@ impl Stance {
         let contacts = contacts::find(figures);
         let (mut gains, mut notes) = gains(&contacts, figures);
         let full = gains.clone();
-        for round in 0.. {
+        let mut rounds = 0..ROUNDS;
+        loop {
             let (mut own, mut fits) =
                 Self::posed(robot, figures, footwork::plan(robot, figures, &contacts, &gains));
-            let demands = demands(rig, robot.1, &own.positions, figures.period);
+            let demands = demands(rig, robot.1, &own, figures.period);
             fits.iter_mut()
                 .zip(&demands)
                 .for_each(|(fits, demand)| *fits &= *demand <= most_slowing);
-            if round == ROUNDS || fits[figures.own.clone()].iter().all(|fits| *fits) {
+            if rounds.next().is_none() || fits[figures.own.clone()].iter().all(|fits| *fits) {
                 let is_less = |&key: &usize| gains[key] < 0.9 * full[key];
                 let less = figures.own.clone().filter(is_less).count() as f64 * figures.period;
                 if less > 0.0 {
@@ -91,7 +92,6 @@ impl Stance {
                 .zip(blurred(&eroded(&factors, 12), 12))
                 .for_each(|(gain, by)| *gain *= by);
         }
-        unreachable!("the last round returns")
     }
 
     /// The feet stay where they stand. The pelvis starts from standing, and is `relative` to the first pose or
@@ -160,8 +160,7 @@ impl Stance {
         }
         let mut fits = Vec::new();
         for (key, placement) in placements.iter().enumerate() {
-            let (base, asked, is_met): (Iso, Iso, bool) =
-                understudy.pose(placement, &mut own.positions[key]);
+            let (base, asked, is_met) = understudy.pose(placement, &mut own.positions[key]);
             own.to_base[key] =
                 base.rotation.inverse() * yaw_rotation(headings[key]) * own.to_base[key];
             let shift = (base.translation.vector - asked.translation.vector).norm() / under.length;
@@ -182,21 +181,24 @@ fn gains(contacts: &Contacts, figures: &Figures) -> (Vec<f64>, Vec<String>) {
 }
 
 /// By key, how many times too fast it is for the legs.
-fn demands(rig: &Rig, under: &Underbody, positions: &[Vec<f64>], period: f64) -> Vec<f64> {
-    let demand = |key: usize| {
-        let [before, now, after] = [key.saturating_sub(1), key, (key + 1).min(positions.len() - 1)]
-            .map(|key| &positions[key]);
-        let is_inside = key > 0 && key + 1 < positions.len();
-        let of_joint = |&joint: &usize| {
-            let ([last, next], limits) =
-                ([now[joint] - before[joint], after[joint] - now[joint]], rig.joints[joint].limits);
-            let bend = if is_inside { (next - last).abs() } else { 0.0 };
-            (next.abs() / (VELOCITY_SHARE * limits.velocity))
-                .max((bend / (ACCELERATION_SHARE * limits.acceleration)).sqrt())
-        };
-        under.joints.iter().map(of_joint).fold(0.0, f64::max) / period
-    };
-    (0..positions.len()).map(demand).collect()
+fn demands(rig: &Rig, under: &Underbody, stance: &Stance, period: f64) -> Vec<f64> {
+    let Stance { positions, placements, .. } = stance;
+    let mut demands = vec![0.0_f64; positions.len()];
+    for &joint in &under.joints {
+        let steps = positions.windows(2).map(|pair| pair[1][joint] - pair[0][joint]);
+        let (steps, limits) = (blurred(&Vec::from_iter(steps), 2), rig.joints[joint].limits);
+        for (key, step) in steps.iter().enumerate() {
+            let bend = (step - steps[key.saturating_sub(1)]).abs()
+                / (ACCELERATION_SHARE * limits.acceleration);
+            let demand = (step.abs() / (VELOCITY_SHARE * limits.velocity)).max(bend.sqrt());
+            demands[key] = demands[key].max(demand / period);
+        }
+    }
+    for (demand, keys) in demands[1..].iter_mut().zip(placements.array_windows()) {
+        let haste = Haste::of(keys.map(|placement| placement[PELVIS]), [period; 2]);
+        *demand = demand.max(1.02 * haste.strain(rig.anatomy.scale));
+    }
+    demands
 }
 
 /// What a robot that balances does not do of the `free` footwork.
@@ -208,8 +210,7 @@ fn left_out(
     most: &Spot,
 ) -> Option<String> {
     let own = figures.own.clone();
-    let lifts =
-        |side: usize| super::signal::runs(&contacts.planted[side][own.clone()], false).len();
+    let lifts = |side: usize| runs(&contacts.planted[side][own.clone()], false).len();
     let places = own.clone().map(|key| free.placements[key][PELVIS].xy());
     let start: Vec2 = free.placements[own.start][PELVIS].xy();
     let travel = places.map(|place| (place - start).norm()).fold(0.0, f64::max);

@@ -9,6 +9,7 @@ use crate::motion::clip::Mode;
 use crate::rig::options::RigOptions;
 use crate::rig::settings::*;
 use crate::rig::{LEFT, RIGHT, Rig};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// Reads a file, and gives the clip of that name or else its only one.
@@ -22,11 +23,18 @@ const MOST_TURN: f64 = 0.25;
 /// The rig's settings, with the poses of each animation that they name in its place.
 pub fn restyle(rig: &Arc<Rig>, load: Loader) -> Result<Settings, Error> {
     let (mut settings, retargeter) = (rig.settings.clone(), Retargeter::new(rig.clone()));
+    let mut last: Option<(Import, Legs, Rc<Retargeted>)> = None;
     let mut made = |file: &str, clip: Option<String>, legs| {
         let import = Import { motion: load(file, clip.as_deref())?, settings: Default::default() };
-        retargeter
+        if let Some((.., made)) =
+            last.as_ref().filter(|it| Arc::ptr_eq(&it.0.motion, &import.motion) && it.1 == legs)
+        {
+            return Ok(made.clone());
+        }
+        let made = retargeter
             .run(&import, legs)
-            .map_err(|error| Error { subject: Some(file.into()), ..under(file)(error) })
+            .map_err(|error| Error { subject: Some(file.into()), ..under(file)(error) })?;
+        Ok::<_, Error>(last.insert((import, legs, made.into())).2.clone())
     };
     for pose in &mut settings.aim.poses {
         let Some(file) = pose.file.take() else { continue };

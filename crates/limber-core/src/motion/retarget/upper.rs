@@ -8,6 +8,7 @@ use super::skeleton::ARMS;
 use super::stance::Stance;
 use crate::ik::Values;
 use crate::math::Vec3;
+use crate::motion::joints::up_to_elbow;
 use crate::rig::{JointId, LEFT, Limits, RIGHT, Rig};
 
 /// The shares of a joint's limits that a clip may use.
@@ -25,6 +26,9 @@ const PATIENCE: usize = 10;
 /// A joint that turns this many times as fast as any part of the figure is passing a singularity, or changing
 /// to another solution. That is no reason to slow the clip.
 const SPINNING: f64 = 1.2;
+/// Keys either side of a cycle that are solved with it, and the radians within which its end is put on its start.
+const RUN_UP: usize = 20;
+const SEAM: f64 = 0.01;
 
 pub struct Upper<'a> {
     pub rig: &'a Rig,
@@ -64,16 +68,18 @@ impl Upper<'_> {
     pub fn follow(&self, follower: &mut Follower) -> Vec<Values> {
         let range = |dof| [self.limits(dof).lower, self.limits(dof).upper];
         follower.ranges = (0..self.joints.len()).map(range).collect();
-        let (mut poses, mut costs) = (Vec::<Values>::new(), Vec::<[f64; 2]>::new());
-        for key in 0..self.figures.all.len() {
+        let (own, count) = (&self.figures.own, self.figures.all.len());
+        let first = own.start.saturating_sub(RUN_UP);
+        let (mut poses, mut costs) = (vec![follower.rest(); first], vec![[0.0; 2]; first]);
+        for key in first..count.min(own.end + RUN_UP) {
             let goal = self.goal(key);
-            let mut pose = match poses[..] {
+            let mut pose = match poses[first..] {
                 [] => follower.rest(),
                 [.., before, last] if (last - before).amax() < 0.15 => last + (last - before) * 0.8,
                 [.., last] => last,
             };
-            let mut cost = follower.follow(&mut pose, &goal, if key == 0 { 60 } else { 5 });
-            for side in [LEFT, RIGHT].into_iter().filter(|_| key % PATIENCE == 0) {
+            let mut cost = follower.follow(&mut pose, &goal, if key == first { 60 } else { 5 });
+            for side in [LEFT, RIGHT].into_iter().filter(|_| (key - first) % PATIENCE == 0) {
                 let start = (cost[side] > ASTRAY).then(|| follower.start(side, &pose, goal.figure));
                 let Some(mut other) = start.flatten() else { continue };
                 let found = follower.follow(&mut other, &goal, 12);
@@ -82,7 +88,7 @@ impl Upper<'_> {
                 }
                 (pose, cost) = (other, found);
                 // The change is made where the two ways are equally good.
-                for earlier in (key.saturating_sub(6 * PATIENCE)..key).rev() {
+                for earlier in (key.saturating_sub(6 * PATIENCE).max(first)..key).rev() {
                     let found = follower.follow(&mut other, &self.goal(earlier), 5);
                     if found[0] + found[1] > costs[earlier][0] + costs[earlier][1] + 0.01 {
                         break;
@@ -93,6 +99,8 @@ impl Upper<'_> {
             poses.push(pose);
             costs.push(cost);
         }
+        let start = poses[first];
+        poses[..first].fill(start);
         poses
     }
 
@@ -101,8 +109,9 @@ impl Upper<'_> {
         let (all, own, period) = (&self.figures.all, self.figures.own.clone(), self.figures.period);
         let fastest =
             Vec::from_iter(all.windows(2).map(|pair| SPINNING * turn_between(&pair[0], &pair[1])));
+        let is_driven = |joint| self.channels.iter().any(|channel| channel.joint == joint);
         let of_dof = |(dof, &joint): (usize, &JointId)| {
-            let is_driven = self.channels.iter().any(|channel| channel.joint == joint);
+            let is_driven = is_driven(joint);
             let step = |key: usize| {
                 let most = if is_driven { f64::INFINITY } else { fastest[key] };
                 (poses[key + 1][dof] - poses[key][dof]).clamp(-most, most)
@@ -115,9 +124,14 @@ impl Upper<'_> {
                 steps.windows(2).fold(0.0, |most: f64, pair| most.max((pair[1] - pair[0]).abs()));
             ((speed / limits.velocity).max((bend / limits.acceleration).sqrt()) / period, joint)
         };
+        // A wrist that lags changes little.
+        let arms = self.rig.anatomy.arms.iter().flatten();
+        let wrists = Vec::from_iter(arms.flat_map(|arm| &arm.joints[up_to_elbow(arm).len()..]));
+        let counts = |(_, joint): &(usize, &JointId)| !wrists.contains(joint) || is_driven(**joint);
         self.joints
             .iter()
             .enumerate()
+            .filter(counts)
             .map(of_dof)
             .fold((1.0, 0), |a, b| if b.0 > a.0 { b } else { a })
     }
@@ -148,16 +162,16 @@ impl Upper<'_> {
             }
             judged(key, follower);
         }
-        let seam = poses[own.start] - poses[own.end - 1];
-        if self.figures.is_cycle() && seam.amax() < SEAM {
-            poses[own.end - 1] = poses[own.start];
+        let (first, [before, last]) = (poses[own.start], [2, 1].map(|back| poses[own.end - back]));
+        if self.figures.is_cycle()
+            && (first - last).amax() < SEAM
+            && ((first - before).abs() - reach).max() <= 0.0
+        {
+            poses[own.end - 1] = first;
         }
         overlapping
     }
 }
-
-/// Radians. The end of a cycle that is this near its start is put there.
-const SEAM: f64 = 0.01;
 
 /// The most that any part of the upper body turns.
 fn turn_between(from: &Figure, to: &Figure) -> f64 {

@@ -31,7 +31,7 @@ pub struct Player {
     /// The clock reads `set_at + elapsed × speed`, so that no rounding adds up from tick to tick.
     set_at: i64,
     elapsed: i64,
-    speed: f64,
+    pub speed: f64,
     loops: Option<Loops>,
     hold: bool,
 }

@@ -16,6 +16,7 @@ use super::span::{FOREVER, nanos, seconds};
 use super::takes::Takes;
 use crate::math::{Quat, Vec2, Vec3, yaw_rotation};
 use crate::motion::body::PelvisOffset;
+use crate::motion::choreography::Answer;
 use crate::motion::clip::Channel;
 use crate::motion::inertialization::LayerInertializer;
 use crate::motion::joints::independent_joints;
@@ -36,8 +37,7 @@ pub struct Bearings {
     pub eyes: Vec3,
     /// Seconds by which the legs need to know where they are to go.
     pub notice: f64,
-    /// The last take that they have answered, and whether they follow it.
-    pub answer: Option<(u64, bool)>,
+    pub answer: Option<Answer>,
 }
 
 /// What one tick asks of the legs, in `odom`.
@@ -135,7 +135,7 @@ impl Sequencer {
                 jumps.note_target(STEERED[index], self.steers[index] != steer);
             }
         }
-        self.takes.wait(&mut self.players, bearings.answer, elapsed);
+        self.takes.wait(&mut self.players, bearings.answer, rig.anatomy.scale, elapsed);
         let jolted = self.run_clocks(rig, bearings, elapsed);
         self.takes.step(&self.players);
         self.compose(rig);

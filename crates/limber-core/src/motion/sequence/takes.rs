@@ -1,14 +1,21 @@
-//! Which whole-body clip has the legs. Its player waits until they have stepped into its pose.
+//! Which whole-body clip has the legs. Its player waits until they have stepped into its pose, and runs
+//! no faster than they can follow.
 
 use super::Name;
 use super::players::Players;
-use crate::motion::choreography::{Choreography, Placement, Take};
+use super::span::{FOREVER, seconds};
+use crate::motion::choreography::{Answer, Choreography, Placement, Take};
 use crate::motion::inertialization::LayerInertializer;
+
+/// So that a clip that slows down for its end gets there.
+const LEAST_PACE: f64 = 0.1;
 
 pub struct Takes {
     pub current: Option<Take>,
     serial: u64,
     last: Option<Mark>,
+    /// The share of its speed at which the player runs.
+    pace: f64,
     /// Of the clip's clock, so that the legs start and stop gently without leaving their path.
     inertializer: LayerInertializer,
 }
@@ -26,6 +33,10 @@ struct Lead<'a> {
     player: usize,
     choreography: &'a Choreography,
     time: f64,
+    /// Of the clip's clock, at full pace.
+    rate: f64,
+    /// Seconds on that clock until the clip no longer runs on.
+    left: f64,
     has_begun: bool,
     mark: Mark,
 }
@@ -36,25 +47,51 @@ impl Takes {
             current: None,
             serial: 0,
             last: None,
+            pace: 0.0,
             inertializer: LayerInertializer::new(1, period),
         }
     }
 
-    /// Before the clocks run. `answer` is the legs'.
-    pub fn wait(&mut self, players: &mut Players, answer: Option<(u64, bool)>, elapsed: i64) {
-        let Some(Lead { player, time, has_begun, mark, .. }) = lead(players) else { return };
+    /// Before the clocks run.
+    pub fn wait(
+        &mut self,
+        players: &mut Players,
+        answer: Option<Answer>,
+        scale: f64,
+        elapsed: i64,
+    ) {
+        let Some(Lead { player, choreography, time, rate, left, has_begun, mark }) = lead(players)
+        else {
+            return;
+        };
         let follows_on = self.last.is_some_and(|last| {
             let is_resumed = last.is_frozen && !mark.is_frozen;
             (last.identity, last.placement) == (mark.identity, mark.placement)
-                && !(is_resumed && answer == Some((self.serial, false)))
+                && !(is_resumed && answer == Some(Answer { serial: self.serial, pace: None }))
         });
         if !follows_on {
             self.begin(mark, time);
         }
-        if has_begun && answer.is_none_or(|(serial, _)| serial != self.serial) {
-            let approach = &mut players.list[player].approach;
-            *approach = (*approach).max(elapsed + 1);
-        }
+        let approach = match answer.filter(|answer| answer.serial == self.serial) {
+            _ if !has_begun || mark.is_frozen => {
+                self.pace = 0.0;
+                0
+            }
+            None => elapsed + 1,
+            Some(Answer { pace: None, .. }) => 0,
+            Some(Answer { pace: Some(allowed), .. }) => {
+                let run_up = (choreography.run_up(time) * rate).max(1e-9);
+                let ending = if left > 0.0 {
+                    (2.0 * left / (rate * run_up)).sqrt().max(LEAST_PACE)
+                } else {
+                    1.0
+                };
+                let most = allowed.min(ending).min(1.0 / (rate * choreography.haste.strain(scale)));
+                self.pace = most.min(self.pace + seconds(elapsed) / run_up);
+                (elapsed as f64 * (1.0 - self.pace)) as i64
+            }
+        };
+        players.list[player].approach = players.list[player].approach.max(approach);
     }
 
     /// After they have.
@@ -72,7 +109,7 @@ impl Takes {
     }
 
     fn begin(&mut self, mark: Mark, time: f64) {
-        (self.serial, self.last) = (self.serial + 1, Some(mark));
+        (self.serial, self.last, self.pace) = (self.serial + 1, Some(mark), 0.0);
         self.inertializer.rest_at(&[time]);
     }
 }
@@ -98,11 +135,23 @@ fn lead(players: &Players) -> Option<Lead<'_>> {
         (true, false) => (lap as f64, [round, 0]),
         (false, _) => (0.0, [round, lap]),
     };
+    let in_span = if span.loops == FOREVER { 1.0 } else { span.loops as f64 };
+    let rate = (player.speed * clip.duration * in_span / seconds(span.length)).max(1e-6);
+    let goes_on = runs_on && (lap + 1 < span.loops || animation.seamless && !pass.is_last);
+    let left = if goes_on { f64::INFINITY } else { choreography.duration - share * clip.duration };
     let time = laps * clip.duration + (share * clip.duration).min(choreography.duration);
     let mark = Mark {
         identity: (player.name, span.start, apart),
         placement: choreography.at(time),
         is_frozen: players.is_frozen(player),
     };
-    Some(Lead { player: index, choreography, time, has_begun: pass.time >= span.start, mark })
+    Some(Lead {
+        player: index,
+        choreography,
+        time,
+        rate,
+        left,
+        has_begun: pass.time >= span.start,
+        mark,
+    })
 }

@@ -57,7 +57,7 @@ impl Stage {
         let (rig, director) = HUMANOID.clone();
         let mut stage = Self {
             sequencer: Sequencer::new(&rig, TICK),
-            bearings: Bearings { heading: 0.0, eyes: Vec3::zeros(), notice: 0.7 },
+            bearings: Bearings { heading: 0.0, eyes: Vec3::zeros(), notice: 0.7, answer: None },
             rig,
             director,
             walked: Vec2::zeros(),
