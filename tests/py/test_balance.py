@@ -34,6 +34,20 @@ def test_it_stands_on_stiff_joints_that_ignore_its_efforts():
     assert run.advance(10) and run.frame.status.steps == 0
 
 
+@pytest.mark.parametrize(("robot", "untold"), [("builtin", True), ("g1", False)])
+def test_it_walks_on_them_whether_it_is_told_or_finds_out(robot, untold):
+    play(robot, "wander", 1, servos=True, untold=untold, gains=8)
+
+
+def test_an_imu_may_fall_silent_at_any_moment_of_a_step():
+    for moment in range(0, 45, 3):
+        run = Run(Setup(machine("builtin"), 0, 0))
+        run.walk(0.3, 0, 0)
+        run.advance(0.7 + moment / 100)
+        frames = [run.controller.step() for _ in range(300)]
+        assert max(abs(frame.root_pose[:3]).max() for frame in frames) < 2
+
+
 @pytest.mark.parametrize(
     "spoil",
     [

@@ -25,6 +25,10 @@ impl QuinticSpline {
         self.state(time)[0]
     }
 
+    pub fn end(&self) -> f64 {
+        self.end_value
+    }
+
     /// Reaches `value` at `end`, moving at `rate`.
     pub fn go(&mut self, now: f64, end: f64, value: f64, rate: f64) {
         let [from, velocity, acceleration] = self.state(now);

@@ -154,6 +154,16 @@ impl Estimator {
         self.place_soles();
     }
 
+    /// Takes the feet that bear to be where they are `commanded` to be.
+    pub fn anchor(&mut self, commanded: [Iso; 2], loads: &[Load; 2]) {
+        let turn = |side: usize| {
+            yaw_of(&(commanded[side].rotation / self.soles[side].0.rotation)) * loads[side].share
+        };
+        let turn = yaw_rotation(turn(0) + turn(1));
+        self.imu.iter_mut().for_each(|imu| imu.imu_to_odom = turn * imu.imu_to_odom);
+        (self.soles[0].0, self.soles[1].0) = (commanded[0], commanded[1]);
+    }
+
     /// The centre of mass, its velocity, and the angular momentum about it for each kilogram.
     pub fn momentum(&self) -> [Vec3; 3] {
         let [center, velocity, angular] = self.model.momentum();

@@ -3,6 +3,7 @@
 //! | | |
 //! |---|---|
 //! | [`estimator`] | where the body and the feet really are |
+//! | [`stiffness`] | whether the legs give, and so can feel the ground |
 //! | [`pendulum`] | the capture point: the place over which the body would come to rest |
 //! | [`steps`] | when each foot lifts, and where and when it lands; so, where the capture point should be |
 //! | [`pelvis`], [`sole`] | what the legs are commanded to reach |
@@ -21,6 +22,7 @@ mod preview;
 mod room;
 mod sole;
 mod steps;
+mod stiffness;
 
 pub use pelvis::CROUCH;
 pub use steps::{OVERLAP, SWING, Steps};
@@ -46,6 +48,7 @@ use pelvis::Pelvis;
 use pendulum::Pendulum;
 use std::sync::Arc;
 use steps::Scene;
+use stiffness::Stiffness;
 
 /// Seconds at scale 1 in which a planted foot's command goes to where it is measured, and the same for
 /// its height.
@@ -71,6 +74,7 @@ const CLOSING: f64 = 1.0;
 pub struct Balancer {
     pub steps: Steps,
     estimator: Estimator,
+    stiffness: Stiffness,
     pendulum: Pendulum,
     pelvis: Pelvis,
     forces: Forces,
@@ -110,6 +114,7 @@ impl Balancer {
             steps,
             forces: Forces::new(rig, &legs.ik, &estimator.model),
             estimator,
+            stiffness: Stiffness::new(rig, anatomy, masses.total),
             pendulum: Pendulum::at_rest(Vec2::zeros(), rig.anatomy.scale),
             pelvis: Pelvis::at_rest(Vec3::zeros()),
             grant: Grant::at_rest(),
@@ -187,7 +192,14 @@ impl Balancer {
                 (&last.positions, &last.velocities, self.estimator.is_measured());
             let reading =
                 Reading { measurement: &self.measurement, interval, positions, velocities };
+            if self.stiffness.is_stiff() {
+                self.estimator.anchor(self.soles.map(|sole| sole.pose), &self.grant.loads);
+            }
             self.estimator.measure(rig, &reading, &self.grant.loads, self.steps.stands(), period);
+            if interval.is_some() {
+                let swinging = self.steps.swinging().map(|step| step.side);
+                self.stiffness.watch(swinging, &self.estimator.positions, last);
+            }
             if !was_measured {
                 self.pendulum.assume(self.estimator.momentum(), self.heading());
             }
@@ -208,7 +220,7 @@ impl Balancer {
             self.pendulum.assume(self.estimator.momentum(), self.heading());
         }
         if !self.has_fallen() {
-            self.steps.feet = [0, 1].map(|side| match self.estimator.is_measured() {
+            self.steps.feet = [0, 1].map(|side| match self.feels_ground() {
                 true => self.foothold(geometry, side, legs.pose.pivots[side][HEEL_RISE]),
                 false => self.steps.soles[side].end(),
             });
@@ -219,6 +231,10 @@ impl Balancer {
             may_resume && (is_heard || self.age.is_infinite()),
             last,
         );
+    }
+
+    fn feels_ground(&self) -> bool {
+        self.estimator.is_measured() && !self.stiffness.is_stiff()
     }
 
     /// The plane that a sole is measured to lie on, when its heel is commanded to have risen by `heel_rise`.
@@ -284,6 +300,7 @@ impl Balancer {
         halts: bool,
         lean: &PelvisOffset,
     ) -> LegsGoal {
+        let feels_ground = self.feels_ground();
         let (geometry, period, steps) = (ground.geometry, self.period, &mut self.steps);
         let (beat, now, state) = (geometry.scale.sqrt(), steps.clock, &self.estimator);
         if self.fallen.is_some() {
@@ -297,8 +314,7 @@ impl Balancer {
             (chooser.guide.point, chooser.guide.yaw, chooser.home) =
                 (between.translation.vector.xy(), steps.feet[0].yaw, [true; 2]);
         } else {
-            let rising = state
-                .is_measured()
+            let rising = feels_ground
                 .then(|| state.soles.map(|(pose, twist)| [pose.translation.z, twist.z]));
             steps.advance(
                 chooser,

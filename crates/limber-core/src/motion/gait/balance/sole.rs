@@ -25,14 +25,18 @@ impl Sole {
     }
 
     pub fn at(&self, now: f64) -> Foothold {
-        let ([x, y], [yaw, slope @ ..]) =
-            (self.place.map(|it| it.at(now)), self.attitude.map(|it| it.at(now)));
-        Foothold { point: Vec3::new(x, y, self.height.at(now)), yaw, slope: Vec2::from(slope) }
+        self.by(|spline| spline.at(now))
     }
 
     /// Where it is going.
     pub fn end(&self) -> Foothold {
-        self.at(f64::MAX)
+        self.by(QuinticSpline::end)
+    }
+
+    fn by(&self, value: impl Fn(&QuinticSpline) -> f64) -> Foothold {
+        let ([x, y], [yaw, slope @ ..]) =
+            (self.place.each_ref().map(&value), self.attitude.each_ref().map(&value));
+        Foothold { point: Vec3::new(x, y, value(&self.height)), yaw, slope: Vec2::from(slope) }
     }
 
     /// Brings all but its height to rest at `to`, in `time`.
