@@ -30,7 +30,7 @@ const HIGHEST_STEP: f64 = 0.2;
 const HIGHEST_ON_EDGE: f64 = 0.125;
 const FOOT_LIFT: f64 = 0.069;
 /// In radians.
-const STEEPEST: f64 = 0.225;
+const STEEPEST: f64 = 0.24;
 /// A robot that is measured with its soles and its pelvis no further from level than this, in radians,
 /// and no lower than that share of its height, is standing.
 const ASKEW: f64 = 0.3;

@@ -2,6 +2,7 @@
 
 use super::flight::Flight;
 use super::steps::SWING;
+use crate::math::lerp;
 use crate::motion::gait::foothold::{Foothold, Stance};
 use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::{Request, rest};
@@ -17,6 +18,10 @@ const TILTED: f64 = 0.09;
 const SLACK: f64 = 0.03;
 const SLOPE_SLACK: f64 = 0.25;
 const BERTH: f64 = 0.018;
+/// The share of `max_slope` at which a ramp is not entered. A robot that finds one too steep only when it is on
+/// it has nowhere to stand. It is judged between these distances ahead, in metres at scale 1.
+const ENTERED: f64 = 0.88;
+const AHEAD: [f64; 2] = [0.15, 0.65];
 /// The share of a sole that must then be supported.
 const FIRM: f64 = 0.98;
 /// Metres at scale 1 from toe to heel, of a step that the ground makes longer.
@@ -39,13 +44,14 @@ pub fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
         to.slope.norm() < 0.5 * TILTED && after.abs() < 0.5 * LEDGE && lengthened < STAIR;
     let longest = 2.0 * geometry.sole_half_size.x + WIDEST_GAP * geometry.scale;
     let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
-    // Such a robot balances by stepping aside, which a riser at its toe would bar.
+    // Such a robot balances by stepping aside, which a ledge at its toe or a turned foot would bar.
     let needs_berth = request.advancing && geometry.ankle_roll.is_none();
     let beat = geometry.scale.sqrt();
     !(is_rubble || passes_a_stair)
         && width(to) > width(nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
         && (lengthened < LEDGE || length(to) < longest)
-        && (!needs_berth || is_clear_of_risers(ground, to))
+        && (!needs_berth || (to.yaw == nominal.yaw && is_clear_of_risers(ground, to)))
+        && !faces_a_steep_ramp(ground, request, to)
         && (is_plain || has_room_beside(ground, request, to))
         && Flight::plan(ground, from, *to, SWING * beat).duration < LONGEST_SWING * beat
 }
@@ -57,9 +63,25 @@ fn ledge(stance: &Foothold, foot: &Foothold) -> f64 {
     if over * under < 0.0 { 0.0 } else { over.signum() * over.abs().min(under.abs()) }
 }
 
+pub fn faces_a_steep_ramp(ground: &Ground, request: &Request, foot: &Foothold) -> bool {
+    let scale = ground.geometry.scale;
+    let height = |share: f64| {
+        let at = foot.point.xy() + request.travel * lerp(AHEAD[0], AHEAD[1], share) * scale;
+        ground.terrain.trace_down(at, ground.band(foot, at))
+    };
+    let (true, Ok(near), Ok(far)) = (request.advancing, height(0.0), height(1.0)) else {
+        return false;
+    };
+    let is_in_line = |share: f64| {
+        height(share).is_ok_and(|found| (found - lerp(near, far, share)).abs() < LEDGE * scale)
+    };
+    (far - near).abs() > ENTERED * ground.geometry.max_slope * (AHEAD[1] - AHEAD[0]) * scale
+        && [0.25, 0.5, 0.75].into_iter().all(is_in_line)
+}
+
 fn is_clear_of_risers(ground: &Ground, to: &Foothold) -> bool {
     let geometry = ground.geometry;
-    let low = to.point.z + STAIR * geometry.scale + to.slope.norm() * geometry.sole_half_size.x;
+    let low = to.point.z + LEDGE * geometry.scale + to.slope.norm() * geometry.sole_half_size.x;
     let band = Band { low, high: low + geometry.max_rise };
     ground.terrain.highest(&to.patch(geometry, BERTH * geometry.scale), band).is_none()
 }

@@ -225,12 +225,7 @@ impl Balancer {
                 false => self.steps.soles[side].end(),
             });
         }
-        self.watch_for_a_fall(
-            rig,
-            geometry,
-            may_resume && (is_heard || self.age.is_infinite()),
-            last,
-        );
+        self.watch_for_a_fall(rig, geometry, last, may_resume, is_heard);
     }
 
     fn feels_ground(&self) -> bool {
@@ -261,8 +256,9 @@ impl Balancer {
         &mut self,
         rig: &Rig,
         geometry: &LegGeometry,
-        may_resume: bool,
         last: &Frame,
+        may_resume: bool,
+        is_heard: bool,
     ) {
         let Measurement { link, imu_to_link, orientation, .. } = *self.measurement;
         let up = || {
@@ -286,7 +282,8 @@ impl Balancer {
             }
             return;
         };
-        let is_upright = may_resume && (self.age.is_infinite() || up().angle(&Vec3::z()) < UPRIGHT);
+        let is_sensed = self.age.is_finite();
+        let is_upright = may_resume && (!is_sensed || is_heard && up().angle(&Vec3::z()) < UPRIGHT);
         self.fallen =
             (upright < RECOVERED).then_some(if is_upright { upright + self.period } else { 0.0 });
     }
@@ -305,12 +302,9 @@ impl Balancer {
         let (beat, now, state) = (geometry.scale.sqrt(), steps.clock, &self.estimator);
         if self.fallen.is_some() {
             let between = Iso::from(steps.support().center().push(0.0));
-            self.pelvis.shift(
-                Vec2::zeros(),
-                (&between, &Spatial::zeros()),
-                9.0 * geometry.scale,
-                period,
-            );
+            // A third as fast as it follows a body that stands.
+            let to = (&between, &Spatial::zeros());
+            self.pelvis.shift(Vec2::zeros(), to, geometry.scale * 3f64.powi(2), period);
             (chooser.guide.point, chooser.guide.yaw, chooser.home) =
                 (between.translation.vector.xy(), steps.feet[0].yaw, [true; 2]);
         } else {

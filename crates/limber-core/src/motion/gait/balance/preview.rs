@@ -1,9 +1,10 @@
 //! The next footstep, which is known a step ahead so that the body can lean towards it in time.
 
-use super::caution::can_balance;
+use super::caution::{can_balance, faces_a_steep_ramp};
 use super::flight::Flight;
 use super::steps::SWING;
 use crate::math::Vec2;
+use crate::motion::gait::StopReason;
 use crate::motion::gait::chooser::StepChooser;
 use crate::motion::gait::foothold::Foothold;
 use crate::motion::gait::geometry::LegGeometry;
@@ -110,6 +111,8 @@ impl Preview {
                 if stands {
                     (self.pause, chooser.last_side) = (RETRY, request.side);
                 }
+                let is_steep = faces_a_steep_ramp(ground, &request, &request.nominal);
+                let why = if is_steep { StopReason::Steep } else { why };
                 let mut feet = [request.stance; 2];
                 feet[request.side] = request.from;
                 let stride = chooser.give_way(ground.geometry, &request, stride, why);
