@@ -23,7 +23,7 @@ def play(robot, name, seed, **unusual):
     return result
 
 
-@pytest.mark.parametrize("robot", ["g1", "builtin", "h1"])
+@pytest.mark.parametrize("robot", ["g1", "builtin", "h1", "op3", "nao", "sigmaban"])
 def test_it_follows_random_velocities_and_feels_no_blow(robot):
     assert play(robot, "wander", 0).figures["false_hits"] == 0
 

@@ -29,6 +29,8 @@ const HIGHEST_STEP: f64 = 0.2;
 /// For a foot that cannot roll, which has little time to be in the air.
 const HIGHEST_ON_EDGE: f64 = 0.125;
 const FOOT_LIFT: f64 = 0.069;
+/// In rad/s at scale 1: how fast a knee must be to lift its foot so high.
+const KNEE_SPEED: f64 = 9.0;
 /// In radians.
 const STEEPEST: f64 = 0.24;
 /// A robot that is measured with its soles and its pelvis no further from level than this, in radians,
@@ -54,8 +56,11 @@ impl Walker {
         geometry.careful_speed = CAREFUL * scale;
         geometry.reach.forward = geometry.reach.forward.min(LONGEST_STEP * scale);
         geometry.reach.backward = geometry.reach.backward.min(LONGEST_STEP * scale);
+        let knees = anatomy.iter().flat_map(|leg| &leg.knee).flat_map(|knee| &knee.joints);
+        let shares = knees.map(|&knee| rig.joints[knee].limits.velocity / (KNEE_SPEED * self.rate));
+        let agility = shares.fold(1.0, f64::min).max(0.2);
         if settings.foot_lift.is_none() {
-            geometry.foot_lift = FOOT_LIFT * scale;
+            geometry.foot_lift = FOOT_LIFT * scale * agility;
         }
         if settings.max_step_height.is_none() {
             let highest = geometry.ankle_roll.map_or(HIGHEST_ON_EDGE, |_| HIGHEST_STEP);
@@ -76,11 +81,12 @@ impl Walker {
         let Foothold { point, yaw, .. } = left.lerp(right, 0.5);
         let steps = Steps::standing(
             geometry,
+            agility,
             [0, 1].map(|side| Foothold::beside(geometry, side, point, yaw)),
         );
         let between = steps.support().center();
         let mut goal = goal_of(geometry, &self.stepper, &PelvisOffset::default());
-        goal.feet = steps.soles.map(|sole| sole.goal(geometry, 0.0, false));
+        goal.feet = steps.soles.map(|sole| sole.goal(geometry, agility, 0.0, false));
         let mut balancer = Balancer::new(rig, anatomy, &self.legs, steps, self.period)?;
         self.legs.ik.pins_base = true;
         for _ in 0..60 {

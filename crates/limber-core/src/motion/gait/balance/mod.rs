@@ -330,11 +330,11 @@ impl Balancer {
         }
         self.raise_pelvis(geometry);
         self.steps.clock += period;
-        let now = self.steps.clock;
+        let Steps { clock: now, agility, soles, .. } = self.steps;
         LegsGoal {
             base_to_odom: self.pelvis.pose(now, self.heading(), lean),
             feet: [0, 1]
-                .map(|side| self.steps.soles[side].goal(geometry, now, swinging == Some(side))),
+                .map(|side| soles[side].goal(geometry, agility, now, swinging == Some(side))),
         }
     }
 

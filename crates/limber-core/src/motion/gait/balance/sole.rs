@@ -7,7 +7,8 @@ use crate::motion::gait::foothold::Foothold;
 use crate::motion::gait::geometry::LegGeometry;
 use crate::motion::gait::spline::QuinticSpline;
 
-/// A sole leaves its plane only when an ankle or a knee is nearly at its stop.
+/// A sole leaves its plane only when an ankle or a knee is nearly at its stop. A slow knee is often at
+/// its top speed, and a sole that tilted to help it would catch an edge.
 const COMPLIANCE: f64 = 0.4;
 
 #[derive(Debug, Clone, Copy)]
@@ -54,10 +55,11 @@ impl Sole {
         self.height.go(now, now + times[1], on.point.z, 0.0);
     }
 
-    pub fn goal(&self, geometry: &LegGeometry, now: f64, swings: bool) -> FootGoal {
+    pub fn goal(&self, geometry: &LegGeometry, agility: f64, now: f64, swings: bool) -> FootGoal {
+        let compliance = COMPLIANCE * agility.powi(2);
         let mut pivots = [Pivot::default(); 3];
-        pivots[HEEL_RISE].compliance = COMPLIANCE;
-        pivots[EDGE_ROLL].compliance = geometry.ankle_roll.map_or(FREE_ROLL, |_| COMPLIANCE);
+        pivots[HEEL_RISE].compliance = compliance;
+        pivots[EDGE_ROLL].compliance = geometry.ankle_roll.map_or(FREE_ROLL, |_| compliance);
         FootGoal { flat_to_odom: self.at(now).sole_to_odom(), pivots, swings }
     }
 }
