@@ -244,9 +244,7 @@ fn actuators(_: &Node, _: &mut Audience) -> Result<Drive> {
 
 fn warn_of_lost_efforts(rig: &Rig, outlet: &str, remedy: &str) {
     if !rig.motors.is_empty() {
-        tracing::warn!(
-            "{outlet} takes no efforts, without which the robot cannot balance; {remedy}"
-        );
+        tracing::warn!("{outlet} takes no efforts, so only stiff joints can balance; {remedy}");
     }
 }
 

@@ -29,7 +29,7 @@ const HIGHEST_STEP: f64 = 0.2;
 /// For a foot that cannot roll, which has little time to be in the air.
 const HIGHEST_ON_EDGE: f64 = 0.125;
 const FOOT_LIFT: f64 = 0.069;
-/// In rad/s at scale 1: how fast a knee must be to lift its foot so high.
+/// In rad/s at scale 1: how fast a knee must be for steps so long and so high.
 const KNEE_SPEED: f64 = 9.0;
 /// In radians.
 const STEEPEST: f64 = 0.24;
@@ -54,11 +54,12 @@ impl Walker {
         geometry.half_width = geometry.half_width.min(WIDEST * scale);
         geometry.reach.outward = geometry.reach.outward.min(OUTWARD * scale);
         geometry.careful_speed = CAREFUL * scale;
-        geometry.reach.forward = geometry.reach.forward.min(LONGEST_STEP * scale);
-        geometry.reach.backward = geometry.reach.backward.min(LONGEST_STEP * scale);
         let knees = anatomy.iter().flat_map(|leg| &leg.knee).flat_map(|knee| &knee.joints);
         let shares = knees.map(|&knee| rig.joints[knee].limits.velocity / (KNEE_SPEED * self.rate));
         let agility = shares.fold(1.0, f64::min).max(0.2);
+        let longest = LONGEST_STEP * scale * agility.sqrt();
+        geometry.reach.forward = geometry.reach.forward.min(longest);
+        geometry.reach.backward = geometry.reach.backward.min(longest);
         if settings.foot_lift.is_none() {
             geometry.foot_lift = FOOT_LIFT * scale * agility;
         }
