@@ -22,7 +22,7 @@ from oracle.shows import perform
 
 ROUNDS = 3
 CLIPS = ("cmu_jumping_jacks.bvh", "fair_wave.bvh", "pymo_walk.bvh")
-# As limber's: the keys a second, and the most steps for a key, their length, and one that is the last.
+# As in limber: keys a second, the most steps for a key, their length, and one short enough to end.
 RATE, STEPS, STRIDE, SETTLED = 60, 5, 0.15, 0.02
 
 

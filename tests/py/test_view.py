@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from oracle.characters import HABITS, Character
 from oracle.cli import limber, replay
 from oracle.files import ROOT, robot_urdf
 from oracle.inputs import Inputs, header, message
@@ -261,3 +262,22 @@ def test_never_writes_over_the_bag(climb):
     before = bag.read_bytes()
     assert limber("view", bag, "--out", bag).returncode == 2
     assert bag.read_bytes() == before
+
+
+def test_plays_an_animation_beside_the_robot(browser, tmp_path):
+    file = Character(HABITS["smpl"]).bvh(tmp_path / "a.bvh")
+    done = limber("retarget", file, "--page", tmp_path / "a.html")
+    assert done.returncode == 0, done.stderr
+    with opened(browser, tmp_path / "a.html", "t=0&plots=0") as page:
+        hips = page.evaluate(
+            """() => {
+              const run = new Recording(JSON.parse(byId("recording").textContent));
+              const both = (t) => [run.sourceAt(t)[0], originOf(run.linksAt(t)[0])];
+              return Array.from(run.source.times, both);
+            }"""
+        )
+        shot = np.asarray(Image.open(io.BytesIO(page.locator("#scene").screenshot())), float)
+    source, robot = np.transpose(hips, (1, 0, 2))
+    assert np.ptp(robot[:, 2]) > 0.1
+    assert np.abs(source - robot - (0, 1, 0)).max() < 0.03
+    assert np.mean(shot[..., 0] > shot[..., 2] + 100) > 0.002

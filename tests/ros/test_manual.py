@@ -10,6 +10,7 @@ import pytest
 from std_msgs.msg import String
 
 from live.session import LATCHED, PATIENCE
+from oracle.characters import HABITS, Character
 from oracle.files import ROOT
 from oracle.inputs import Inputs
 
@@ -36,6 +37,7 @@ def furnish(folder):
         (folder / name).write_text(URDF)
     (folder / "tuned.yaml").write_text("urdf: robot.urdf\nlook: {speed: 2}\n")
     (folder / "show.yaml").write_text("events: [{at: 0, look: [2, 1, 1]}]\n")
+    Character(HABITS["mixamo"]).gltf(folder / "mage.glb", "Cheer")
     bag = Inputs()
     for time in (0, 61, 76):
         bag.look(time, (2, time / 76, 1))

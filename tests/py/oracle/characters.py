@@ -47,6 +47,7 @@ class Habit:
     """T, A, or `folded`: every bone along x."""
     splits: bool = False
     """Each segment of a limb is two bones."""
+    prefix: str = ""
     parents: Any = ()
     """Pairs of a bone and another parent for it."""
     helpers: bool = False
@@ -55,12 +56,10 @@ class Habit:
 
 HABITS = {
     "mixamo": Habit(
-        ",".join(
-            f"mixamorig:{name}"
-            for name in "Hips Spine Spine2 Neck Head HeadTop_End {}Shoulder {}Arm {}ForeArm {}Hand"
-            " {}HandMiddle1 {}UpLeg {}Leg {}Foot {}ToeBase".split()
-        ),
+        "Hips,Spine,Spine2,Neck,Head,HeadTop_End,{}Shoulder,{}Arm,{}ForeArm,{}Hand,{}HandMiddle1,"
+        "{}UpLeg,{}Leg,{}Foot,{}ToeBase",
         ("Left", "Right"),
+        prefix="mixamorig:",
         unit=100,
     ),
     "unreal": Habit(
@@ -81,11 +80,9 @@ HABITS = {
         splits=True,
     ),
     "biped": Habit(
-        ",".join(
-            f"Bip01 {name}"
-            for name in "Pelvis,Spine,Spine2,Neck,Head,HeadNub,{} Clavicle,{} UpperArm,{} Forearm,"
-            "{} Hand,{} Finger2,{} Thigh,{} Calf,{} Foot,{} Toe0".split(",")
-        ),
+        "Pelvis,Spine,Spine2,Neck,Head,HeadNub,{} Clavicle,{} UpperArm,{} Forearm,{} Hand,"
+        "{} Finger2,{} Thigh,{} Calf,{} Foot,{} Toe0",
+        prefix="Bip01 ",
         unit=39.37,
         z_up=True,
         parents=(("hip", "spine"), ("collar", "neck")),
@@ -129,7 +126,7 @@ class Character:
         self.time = np.arange(round(seconds * RATE) + 1) / RATE
         turns, shift = _motion(self.time)
         tree = dict(TRUNK)
-        words = iter(habit.names.split(","))
+        words = (habit.prefix + name for name in habit.names.split(","))
         self.names = {part: next(words, "") for part in (*TRUNK, *SIDE)}
         for side in (1, 0):
             for part, (parent, offset) in SIDE.items():
@@ -210,8 +207,8 @@ class Character:
         path.write_text("\n".join(lines) + "\n")
         return path
 
-    def gltf(self, path: Path) -> Path:
-        """With its buffer inside it, and one clip called `crouch`."""
+    def gltf(self, path: Path, clip: str = "crouch") -> Path:
+        """With its buffer inside it."""
         parts = list(self.parents)
         arrays = [
             self.time[:, None],
@@ -236,7 +233,7 @@ class Character:
             ],
             "animations": [
                 {
-                    "name": "crouch",
+                    "name": clip,
                     "samplers": [{"input": 0, "output": at + 1} for at in range(len(targets))],
                     "channels": [
                         {"sampler": at, "target": {"node": node, "path": kind}}

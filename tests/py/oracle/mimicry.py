@@ -24,7 +24,7 @@ from .subjects import Event, Subject, subject
 from .surfaces import FAR, Block, Solids, Surface
 from .walkers import walker
 
-# The links at the left side's joints, in the order of `animation.JOINTS`; and how the right's differ.
+# The links at the left side's joints, in the order of `animation.JOINTS`.
 LINKS = {
     "builtin": "left_upper_arm left_forearm left_hand left_thigh left_shin left_foot",
     "g1": "left_shoulder_roll_link left_elbow_link left_wrist_pitch_link"
@@ -81,8 +81,8 @@ class Performance:
         return points.reshape(len(times), *source.points.shape[1:])
 
     def misses(self, source: Source) -> dict[str, float]:
-        """Mean degrees, by segment. A walker is matched in the world, after one turn about z for the
-        whole clip, and a torso in the frame of its chest."""
+        """Mean degrees, by segment. A walker is matched in the world, after one turn about z for
+        the whole clip, and a torso in the frame of its chest."""
         own = self.points[self.ticks]
         other = self.at_pace(source)[: len(own)]
         if own.shape[2] > 3:
