@@ -293,12 +293,10 @@ def test_the_poses_of_aim_gait_and_hits_come_from_clips(tmp_path):
         for way in (wanted, *(forearms(it, [290]) for it in (run, plain)))
     ]
     assert abs(rise[1] - rise[0]) < 15 < abs(rise[2] - rise[0])
-    # The mage walks with its elbows out, and each arm swings against its leg.
+    # The mage flaps its elbows as it walks, and each arm swings against its leg.
     walking = slice(600, 900)
-    assert (
-        joint(run, "left_shoulder_roll")[walking].mean()
-        > 0.3 + joint(plain, "left_shoulder_roll")[walking].mean()
-    )
+    flaps = [np.ptp(joint(it, "left_shoulder_roll")[walking]) for it in (run, plain)]
+    assert flaps[0] > 0.3 > flaps[1]
     elbow, foot = (
         styled.robot.link_to_root(run.names, run.positions[walking], ["left_forearm", "left_foot"])[
             :, at, 0, 3
@@ -342,7 +340,7 @@ def test_a_damaged_or_huge_file_is_refused_with_its_cause(crouch, tmp_path):
     text, gltf = crouch[1].read_text(), crouch[0].gltf(tmp_path / "a.gltf").read_text()
     glb = b"glTF" + struct.pack("<III", 2, 0, len(gltf)) + b"JSON" + gltf.encode()
     for name, content, cause in [
-        ("a.bvh", text[:500], "cut short where"),
+        ("a.bvh", text[: text.index("Zrotation", 500)], "cut short where"),
         ("a.bvh", text[: text.rindex("\n", 0, -1)], "after 60 of its 61 frames"),
         ("a.bvh", text[:-20], "values for 75 channels"),
         ("a.bvh", text.replace(".", ","), "with a point for its decimals"),

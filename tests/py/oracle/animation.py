@@ -49,7 +49,7 @@ def bvh(path: Path) -> tuple[Array, dict[str, Array]]:
             world[name] = stack[-1][:, :3, 3]
         elif word == "}":
             stack.pop()
-    return np.arange(len(rows)) * float(numbers[4]), world
+    return np.arange(len(rows), dtype=np.float64) * float(numbers[4]), world
 
 
 def glb(path: Path, clip: str | None) -> tuple[Array, dict[str, Array]]:
@@ -76,7 +76,9 @@ def glb(path: Path, clip: str | None) -> tuple[Array, dict[str, Array]]:
     def sample(node: int, path: str, usual: Sequence[float]) -> Array:
         times, values = keys.get((node, path), ([0], [file["nodes"][node].get(path, usual)]))
         if path == "rotation" and len(times) > 1:
-            return Slerp(times, Rotation.from_quat(values))(time.clip(*times[[0, -1]])).as_quat()
+            return Slerp(times, Rotation.from_quat(values))(
+                time.clip(times[0], times[-1])
+            ).as_quat()
         return np.transpose([np.interp(time, times, column) for column in np.transpose(values)])
 
     def visit(node: int, outer: Array) -> None:

@@ -117,7 +117,8 @@ def _motion(time: Array) -> tuple[dict[str, Rotation], Array]:
         own = [turns["chest"], upper, fore, fore, fore, _turn("y", -crouch), _turn("y", crouch)]
         turns |= {part + side: turn for part, turn in zip(SIDE, [*own, level, level], strict=True)}
     legs = zip(("hips", "hip0", "knee0"), (-0.05, -0.42, -0.4), strict=True)
-    shift = -sum(turns[part].apply((0, 0, length)) for part, length in legs) - (0, 0, 0.87)
+    drops = [turns[part].apply((0, 0, length)) for part, length in legs]
+    shift = -np.sum(drops, axis=0) - (0, 0, 0.87)
     return {part: heading * turn for part, turn in turns.items()}, heading.apply(shift)
 
 
@@ -138,7 +139,8 @@ class Character:
                     self.names[half] = f"{self.names[tree[half][0]]}.001"
                     parent += " half"
                 tree[own] = (parent if parent in TRUNK else f"{parent}{side}", offset)
-        extras = {"ik_foot_l": ("hips", (0, 0.09, -0.87)), "ik_foot_r": ("hips", (0, -0.09, -0.87))}
+        extras: dict[str, Any] = {"ik_foot_l": ("hips", (0, 0.09, -0.87))}
+        extras |= {"ik_foot_r": ("hips", (0, -0.09, -0.87))}
         extras |= {"tail": ("hips", (-0.1, 0, 0)), "tail1": ("tail", (-0.45, 0, 0))}
         extras |= {"tail2": ("tail1", (-0.45, 0, 0))}
         for part, extra in extras.items() if habit.helpers else ():
@@ -146,7 +148,7 @@ class Character:
         if not habit.names:
             self.names = {part: f"b{7 * index % 53}" for index, part in enumerate(tree)}
 
-        places = {}
+        places: dict[str, Any] = {}
         for part, (parent, offset) in tree.items():
             places[part] = (
                 places[parent] + turns[parent].apply(offset) if parent else shift + offset

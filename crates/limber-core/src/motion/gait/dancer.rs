@@ -44,6 +44,8 @@ const RECOVERY: f64 = 8.0;
 const ROLL_COMPLIANCE: [f64; 2] = [0.35, 1.5];
 /// Metres at scale 1: what a clip keeps between its feet, beyond what a step does.
 const SPARE: f64 = 0.005;
+/// Metres at scale 1: so much less than that, and one foot may be on the other.
+const TREADING: f64 = 0.04;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Dancer {
@@ -183,8 +185,9 @@ impl Underfoot {
                 Unsupported::Uneven => StopReason::Uneven,
             })?;
         let to = level.laid_on(&support);
-        let ledge =
-            (to.point.z - level.point.z).abs().min((to.height_at(foot.xy()) - from.point.z).abs());
+        // Planes that meet between the two places make a fold, and no ledge.
+        let (here, there) = (to.height_at(foot.xy()) - from.point.z, to.point.z - level.point.z);
+        let ledge = if here * there < 0.0 { 0.0 } else { here.abs().min(there.abs()) };
         if support.supported < SUPPORTED || ledge > LEDGE * geometry.scale {
             return Err(StopReason::Uneven);
         }
@@ -470,7 +473,11 @@ impl Understudy {
             solved = ik.solve(&goal, &bounds, pose);
         }
         ik.joints.iter().zip(pose.joints).for_each(|(joint, at)| positions[joint.id] = at);
-        (pose.base_to_odom, goal.base_to_odom, solved.miss <= MISSED && solved.squeeze < 1.0)
+        let (geometry, [left, right, _]) = (&self.geometry, placement);
+        let treads = (left - right).xyz().norm() < 2.0 * geometry.sole_half_size.x
+            && self.crowding(left, right).norm() > geometry.berth + TREADING * geometry.scale;
+        let is_met = solved.miss <= MISSED && solved.squeeze < 1.0 && !treads;
+        (pose.base_to_odom, goal.base_to_odom, is_met)
     }
 
     /// How far the left foot must move from the right for the legs to be clear of each other.
