@@ -60,7 +60,7 @@ class Peer:
         state, posture = mink.Configuration(model, start), mink.PostureTask(model, 0.03)
         posture.set_target(start)
         tasks = [mink.FrameTask(link, "body", *costs) for link, costs in self.costs.items()]
-        begun, misses = time.process_time(), []
+        begun, misses = time.perf_counter(), []
         for row in goals:
             for task, goal in zip(tasks, row, strict=True):
                 task.set_target(goal)
@@ -71,7 +71,7 @@ class Peer:
                     break
             misses.append(np.linalg.norm(state.q[:3] - row[0].translation()))
         assert np.mean(misses) < 0.02, "mink did not follow"
-        return len(goals) / (time.process_time() - begun)
+        return len(goals) / (time.perf_counter() - begun)
 
 
 def main() -> None:

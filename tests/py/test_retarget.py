@@ -9,6 +9,8 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 from oracle import animation
+from oracle.balance.machine import machine
+from oracle.balance.run import Run, Setup
 from oracle.characters import HABITS, Character
 from oracle.cli import inspect, limber, replay
 from oracle.files import ROOT, robot_urdf, shared
@@ -210,7 +212,7 @@ def test_a_walk_on_the_spot_loops_travels_up_a_slope_and_stops_at_a_drop(tmp_pat
     slope = 0.08
     events = [{"at": 0, "clips": {"a": named(MAGE, "Walking_A")}}]
     events[0]["play"] = {"sequence": "a", "loops": 8}
-    x, y = np.meshgrid(np.arange(-1, 2.5, 0.02), np.arange(-1, 1, 0.02))
+    x, y = np.meshgrid(np.arange(-1, 2.9, 0.02), np.arange(-1, 1, 0.02))
     points = np.stack([x, y, slope * x.clip(0.5) - 0.04], -1).reshape(-1, 3)
     header = f"ply\nformat ascii 1.0\nelement vertex {len(points)}\n"
     header += "".join(f"property float {axis}\n" for axis in "xyz") + "end_header"
@@ -219,10 +221,10 @@ def test_a_walk_on_the_spot_loops_travels_up_a_slope_and_stops_at_a_drop(tmp_pat
     (tmp_path / "a.yaml").write_text(json.dumps(scenario))
     run = replay(tmp_path / "a.yaml", out=tmp_path / "a.mcap", rate=200)
     played = Performance("builtin", run, slice(None), "", np.empty(0))
-    ground = Solids([Block((-FAR, 0.5), 0.0), Block((0.5, 2.5), 0.0, slope=(slope, 0))])
+    ground = Solids([Block((-FAR, 0.5), 0.0), Block((0.5, 2.9), 0.0, slope=(slope, 0))])
     feet = played.feet(ground)
     assert_planted(feet)
-    assert 1.5 < run.root[-1, 0, 3] < 2.5
+    assert 1.5 < run.root[-1, 0, 3] < 2.9
     assert all(abs(foot.lowest[-1]) < 0.005 for foot in feet)
     assert run.status[-1].stop_reason
 
@@ -265,6 +267,20 @@ def test_a_robot_that_balances_keeps_its_feet_and_says_what_it_left_out(tmp_path
     assert min(key["pelvis_shift"][2] for key in keys) < -0.005
 
 
+def test_it_crouches_on_real_motors_with_no_step(crouch, tmp_path):
+    (tmp_path / "clips.yaml").write_text("clips: {a: {file: crouch.bvh}}")
+    run, heights = Run(Setup(machine("g1"), 0, 0)), []
+    run.settle()
+    with pytest.warns(UserWarning, match="the robot has no neck"):
+        run.controller.load(tmp_path / "clips.yaml")
+    run.controller.play("a")
+    for _ in range(50):
+        assert run.advance(0.1)
+        heights.append(run.plant.position[2])
+    assert np.ptp(heights) > 0.04
+    assert run.frame.status.steps == 0
+
+
 def test_the_poses_of_aim_gait_and_hits_come_from_clips(tmp_path):
     ahead = {"yaw": 0, "pitch": 0, "yaw_range": 3.2, "pitch_range": 1.6}
     style = {
@@ -297,15 +313,12 @@ def test_the_poses_of_aim_gait_and_hits_come_from_clips(tmp_path):
     walking = slice(600, 900)
     flaps = [np.ptp(joint(it, "left_shoulder_roll")[walking]) for it in (run, plain)]
     assert flaps[0] > 0.3 > flaps[1]
-    elbow, foot = (
-        styled.robot.link_to_root(run.names, run.positions[walking], ["left_forearm", "left_foot"])[
-            :, at, 0, 3
-        ]
-        for at in (0, 1)
-    )
-    assert np.corrcoef(elbow, foot)[0, 1] < -0.6
+    links = ["left_forearm", "left_foot", "right_foot"]
+    ahead = styled.robot.link_to_root(run.names, run.positions[walking], links)[:, :, 0, 3]
+    left_in_front, right_in_front = ahead[ahead[:, 1:].argmax(0), 0]
+    assert right_in_front - left_in_front > 0.7 * np.ptp(ahead[:, 0])
     assert np.abs(run.positions[:100] - plain.positions[:100]).max() > 0.2
-    assert np.abs(run.positions[145] - run.positions[0]).max() < 0.02
+    assert np.abs(run.positions[145] - plain.positions[145]).max() < 0.02
 
     written = tmp_path / "written.yaml"
     assert limber("inspect", styled.rig, "--write-rig", written).returncode == 0

@@ -464,6 +464,9 @@ impl Understudy {
     /// Writes the legs' joints. Returns the base, the one that was asked for, and whether the soles are in place
     /// with the legs clear of each other. Each placement should be near the last.
     pub fn pose(&mut self, placement: &Placement, positions: &mut [f64]) -> (Iso, Iso, bool) {
+        let (geometry, [left, right, _]) = (&self.geometry, placement);
+        let treads = (left - right).xyz().norm() < 2.0 * geometry.sole_half_size.x
+            && self.crowding(left, right).norm() > geometry.berth + TREADING * geometry.scale;
         self.dancer.placement = *placement;
         let Legs { ik, pose, .. } = &mut self.legs;
         let goal = self.dancer.goal(&self.geometry, ik, &PelvisOffset::default());
@@ -473,9 +476,6 @@ impl Understudy {
             solved = ik.solve(&goal, &bounds, pose);
         }
         ik.joints.iter().zip(pose.joints).for_each(|(joint, at)| positions[joint.id] = at);
-        let (geometry, [left, right, _]) = (&self.geometry, placement);
-        let treads = (left - right).xyz().norm() < 2.0 * geometry.sole_half_size.x
-            && self.crowding(left, right).norm() > geometry.berth + TREADING * geometry.scale;
         let is_met = solved.miss <= MISSED && solved.squeeze < 1.0 && !treads;
         (pose.base_to_odom, goal.base_to_odom, is_met)
     }

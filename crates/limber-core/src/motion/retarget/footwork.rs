@@ -203,6 +203,13 @@ fn stepping(planted: &[bool], path: &[Spot], leg: f64) -> Vec<bool> {
             key += 1;
         }
     }
+    // In a spin there is no time for that, and each contact is cut short.
+    for run in runs(&own, true) {
+        let middle = path[run.start + run.len() / 2][YAW];
+        let has_turned = |key: &usize| (path[*key][YAW] - middle).abs() > 0.75 * PIVOT;
+        let ends = run.clone().take_while(has_turned).chain(run.rev().take_while(has_turned));
+        ends.for_each(|key| own[key] = false);
+    }
     own
 }
 

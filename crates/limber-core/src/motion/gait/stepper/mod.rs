@@ -93,6 +93,16 @@ impl Stepper {
         self.feet.each_ref().map(|foot| &foot.foothold)
     }
 
+    /// A halt gives up the next step, unless a runner is about to need it.
+    pub fn halt(&mut self, halts: bool) {
+        let begins = halts && !self.halted;
+        let is_planned = !matches!(self.planner, Planner::Idle | Planner::Revising(_));
+        if begins && is_planned && self.timing().is_none_or(|timing| timing.run == 0.0) {
+            self.planner = Planner::Idle;
+        }
+        self.halted = halts;
+    }
+
     /// Whether it stands quite still, with nowhere to go that it can.
     pub fn is_at_rest(&self, geometry: &LegGeometry) -> bool {
         let is_flat = |foot: &Foot| {
@@ -109,16 +119,6 @@ impl Stepper {
     pub fn stand_on(&mut self, feet: [Foothold; 2]) {
         self.trajectory = PelvisTrajectory::standing(feet.each_ref());
         (self.feet, self.chooser.home) = (feet.map(Foot::new), [true; 2]);
-    }
-
-    /// A halt gives up the next step, unless a runner is about to need it.
-    pub fn halt(&mut self, halts: bool) {
-        let begins = halts && !self.halted;
-        let is_planned = !matches!(self.planner, Planner::Idle | Planner::Revising(_));
-        if begins && is_planned && self.timing().is_none_or(|timing| timing.run == 0.0) {
-            self.planner = Planner::Idle;
-        }
-        self.halted = halts;
     }
 
     /// The timing of the step under way.
