@@ -1,4 +1,4 @@
-//! `limber demo`: the built-in humanoid and scenario, in real time.
+//! `limber demo`: a built-in robot and its scenario, in real time.
 
 use super::{Outcome, print, view};
 use crate::bag::{Bag, BagWriter, Recorder};
@@ -12,12 +12,22 @@ use limber_core::{Controller, Frame};
 use limber_io::Robot;
 use std::path::{Path, PathBuf};
 
-const SCENARIO: &str = include_str!("../../config/demo.yaml");
-const OPENING: &str = "The built-in humanoid looks, aims, is hit, turns, walks and climbs stairs, in \
-    real time.\nIt takes about 20 s; Ctrl-C ends it early.\n\n";
+/// Each is a scenario, and what it shows.
+const HUMANOID: [&str; 2] = [
+    include_str!("../../config/demo.yaml"),
+    "humanoid looks, aims, is hit, turns, walks and climbs stairs",
+];
+const HEAD: [&str; 2] = [
+    include_str!("../../config/demo_head.yaml"),
+    "head greets three people, shares its gaze, blinks and yawns",
+];
+const HEAD_URDF: &str = include_str!("../../config/talking_head.urdf");
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Show an animatronic head in place of the humanoid
+    #[arg(long)]
+    head: bool,
     /// The bag to write; the page goes beside it
     #[arg(long, value_name = "FILE.mcap", default_value = "limber-demo.mcap")]
     out: PathBuf,
@@ -26,7 +36,7 @@ pub struct Args {
     force: bool,
 }
 
-pub fn run(Args { out, force }: Args) -> Outcome {
+pub fn run(Args { head, out, force }: Args) -> Outcome {
     let page = out.with_extension("html");
     // First, so that an interruption leaves no temporary file.
     let shutdown = Shutdown::for_process()?;
@@ -36,9 +46,10 @@ pub fn run(Args { out, force }: Args) -> Outcome {
     if page_output.is_same(&bag_output) {
         return Err("--out names the bag, such as demo.mcap; the page goes beside it".into());
     }
-    let robot = Robot::builtin();
+    let (robot, [scenario, show]) =
+        if head { (Robot::from_urdf(HEAD_URDF)?, HEAD) } else { (Robot::builtin(), HUMANOID) };
     let rig = robot.rig.clone();
-    let scenario = Scenario::parse(SCENARIO, Path::new("demo.yaml"))?;
+    let scenario = Scenario::parse(scenario, Path::new("demo.yaml"))?;
     let period = SECOND / DEFAULT_RATE as i64;
     let controller = Controller::new(rig.clone(), period, scenario.start.unwrap_or_default())?;
     let pipeline = Pipeline::new(rig.clone(), controller.frame(), Options::default());
@@ -61,7 +72,8 @@ pub fn run(Args { out, force }: Args) -> Outcome {
         let Some(frame) = frames.receive() else { break };
         let frame = &Frame { stamp, ..frame.clone() };
         if summary.is_empty() {
-            print(OPENING);
+            print(&format!("The built-in {show}, in real time.\n"));
+            print("It takes about 20 s; Ctrl-C ends it early.\n\n");
         }
         pipeline.record(frame);
         summary.observe(frame);

@@ -48,6 +48,12 @@ topics! {
     /// the same
     RightHandTarget = "right_hand_target", latest(Input::Hand { .. }),
         |state, at, m: PoseStamped| state.take_hand(at, Side::Right, RIGHT_HAND, m);
+    /// every face in one image, for [attention](animatronics.md#attention); the orientations are not used
+    Faces = "faces", queue(),
+        |state, at, m: PoseArray| state.take_faces(at, m);
+    /// where a voice comes from, sent at 2 Hz or more while it speaks
+    Speaker = "voice_source", queue(),
+        |state, at, m: PointStamped| state.take_point(at, Kind::Speaker, &m.header, m.point);
     /// the robot stops 0.5 s after the last one. One that asks for motion cancels a goal, and that is reported
     CmdVel = "cmd_vel", latest(Input::Velocity(_)), also TwistStamped,
         |state, _, m: Twist| {
@@ -138,6 +144,7 @@ pub const CONTROLS: &[Control] = &[
         Value::Switch(Command::WalkOnUnseen, |s| s.gait.walk_on_unseen),
         "Step on ground that no cloud has shown",
     ),
+    ("blink", Value::Request(Command::Blink), "Blink once"),
     ("recenter", Value::Request(Command::Recenter), "Turn the body under the gaze"),
 ];
 

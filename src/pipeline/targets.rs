@@ -4,14 +4,17 @@
 use super::drop_counters::{DropReason, Rejection};
 use super::tf::TfBuffer;
 use super::{Arrival, MAX_MAGNITUDE, ODOM, State, TF_PATIENCE, Taken, checked_point};
-use crate::wire::{self, Header, Impact, PoseStamped, SECOND, Vector3};
+use crate::wire::{self, Header, Impact, PoseArray, PoseStamped, SECOND, Vector3};
 use limber_core::math::{Iso, Quat, Vec3, iso, yaw_of};
 use limber_core::rig::settings::Settings;
 use limber_core::{Command, GroundPose, Input, Side};
 use std::collections::VecDeque;
+use std::mem::discriminant;
 
 /// Of each kind.
 const MAX_WAITING: usize = 256;
+/// In one message.
+const MAX_FACES: usize = 100;
 /// Metres and radians. A smaller correction is left to add up; more so for a goal, since the walk is
 /// planned anew for each.
 const SLIGHT: f64 = 0.002;
@@ -29,16 +32,22 @@ pub enum Kind {
     },
     Goal,
     Impact,
+    Face,
+    Speaker,
 }
 
 impl Kind {
-    /// Each kind has its own. A goal that still waits when a stop ends was sent during that stop.
+    /// A goal that still waits when a stop ends was sent during that stop.
     fn ended_by(self) -> Option<Command> {
         match self {
             Self::Point { release, .. } => Some(release),
             Self::Goal => Some(Command::ReleaseStop),
-            Self::Impact => None,
+            Self::Impact | Self::Face | Self::Speaker => None,
         }
+    }
+
+    fn is(self, other: Self) -> bool {
+        discriminant(&self) == discriminant(&other) && self.ended_by() == other.ended_by()
     }
 }
 
@@ -142,6 +151,19 @@ impl State {
         self.take(kind, posed(at, hand)?)
     }
 
+    /// A face that the tracker could not place costs the others nothing.
+    pub(super) fn take_faces(&mut self, at: Arrival, faces: &PoseArray) -> Taken {
+        if faces.poses.len() > MAX_FACES {
+            let why = format!("it has over {MAX_FACES} faces; send the nearest");
+            return Err(DropReason::BadValue.because(why));
+        }
+        let mut taken = Ok(None);
+        for face in &faces.poses {
+            taken = taken.and(self.take_point(at, Kind::Face, &faces.header, face.position));
+        }
+        taken
+    }
+
     pub(super) fn take_goal(&mut self, at: Arrival, goal: &PoseStamped) -> Taken {
         self.take(Kind::Goal, posed(at, goal)?)
     }
@@ -167,7 +189,7 @@ impl State {
         }
         let is_ready = !target.awaits(&self.tf, now);
         let queues = &mut self.targets.0;
-        let known = queues.iter().position(|queue| queue.kind.ended_by() == kind.ended_by());
+        let known = queues.iter().position(|queue| queue.kind.is(kind));
         let index = known.unwrap_or(queues.len());
         queues.extend(known.is_none().then(|| Queue { kind, waiting: [].into(), anchored: None }));
         let waiting = &mut queues[index].waiting;
@@ -211,6 +233,8 @@ impl State {
         queue.anchored = anchored.filter(|_| queue.kind.ended_by().is_some());
         Ok(match queue.kind {
             Kind::Point { input, .. } => input(point, is_oriented.then_some(in_odom.rotation)),
+            Kind::Face => Input::Face(point),
+            Kind::Speaker => Input::Speaker(point),
             Kind::Goal => Input::Goal(ground_pose(&in_odom)),
             Kind::Impact => Input::Impact { source: point - self.struck(link), strength },
         })

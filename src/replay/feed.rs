@@ -149,6 +149,7 @@ impl Feed {
             match action {
                 Action::Message(sent) => inputs.extend(self.pipeline.accept_scripted(now, &sent)),
                 Action::Command(command) => inputs.extend(self.pipeline.command(command)),
+                Action::Say(it, time) => inputs.push(Input::Voice(it.voice(&self.rig, time))),
                 Action::Hits(hits) => inputs.extend(
                     Reactions::new(&self.rig, &hits).ok().map(Arc::new).map(Input::Reactions),
                 ),

@@ -68,9 +68,13 @@ pub fn suggestions(bag: &Bag, remaps: &[Remap]) -> Vec<String> {
         let is_own_output = Topic::named(&topic.name).is_none()
             && OWN_OUTPUTS.iter().any(|name| topic.name.ends_with(name));
         let mut inputs = Topic::ALL.iter().copied().filter(|&it| fits(topic, it)).collect_vec();
-        // Any flag fits the stop, and most robots have no use for an IMU.
+        // Any flag fits the stop and any point a speaker, and most robots have no use for an IMU.
         inputs.retain(|input| match input {
             Topic::EmergencyStop => topic.name.contains("stop"),
+            Topic::Faces => {
+                ["face", "people", "person", "human"].iter().any(|it| topic.name.contains(it))
+            }
+            Topic::Speaker => ["speak", "voice", "sound"].iter().any(|it| topic.name.contains(it)),
             Topic::Imu => false,
             Topic::ImuData => topic.name.ends_with(input.name()),
             _ => true,

@@ -3,7 +3,10 @@
 use super::sequence_events::{Bookings, OrName, SetSpeed};
 use super::{Number, ground_pose, seconds_to_nanos};
 use crate::pipeline::{CONTROLS, Incoming, Value, choose};
-use crate::wire::{Header, Impact, PointStamped, Pose, PoseStamped, Quaternion, Twist};
+use crate::wire::{
+    Header, Impact, PointStamped, Pose, PoseArray, PoseStamped, Quaternion, SECOND, Twist,
+    in_seconds,
+};
 use itertools::Itertools;
 use limber_core::error::within;
 use limber_core::math::{Quat, Vec3, iso, yaw_rotation};
@@ -11,13 +14,14 @@ use limber_core::rig::settings::HitSettings;
 use limber_core::sequence::{
     ClipEntry, Edit, Named, Order, Play, Removal, Selection, SequenceEntry,
 };
+use limber_core::speech::Utterance;
 use limber_core::{Command, Side};
 use limber_io::script::{Import, ScriptFile};
 use limber_io::yaml::Both;
 use serde::Deserialize;
 use serde::de::{self, MapAccess, Visitor};
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 /// In N·s: a firm shove.
 const DEFAULT_STRENGTH: f64 = 20.0;
@@ -37,6 +41,8 @@ pub struct Entry {
     aim_path: Option<Vec<Vec<Number>>>,
     left_hand_path: Option<Vec<Vec<Number>>>,
     right_hand_path: Option<Vec<Vec<Number>>>,
+    faces: Option<Vec<Vec<Number>>>,
+    pub say: Option<PathBuf>,
     velocity: Option<Vec<Number>>,
     goal: Option<Vec<Number>>,
     impact: Option<Vec<Number>>,
@@ -117,6 +123,8 @@ pub enum Action {
     Message(Incoming),
     Command(Command),
     Hits(Box<HitSettings>),
+    /// So many seconds into it.
+    Say(Arc<Utterance>, f64),
 }
 
 /// Times are nanoseconds from the scenario's start.
@@ -142,6 +150,8 @@ fn any_way(PointStamped { header, point }: PointStamped) -> PoseStamped {
 #[derive(Debug)]
 enum Held {
     Velocity(Twist),
+    Faces(PoseArray),
+    Speech(Arc<Utterance>),
     Path { topic: Target, header: Header, points: Vec<Vec3> },
 }
 
@@ -194,9 +204,9 @@ impl Entry {
         let held = self.held(&header)?;
         let until = match self.until {
             None if held.is_empty() => at,
-            None => return Err("`velocity`, `look_path` and `aim_path` need `until`".into()),
+            None => return Err("`velocity`, `faces` and paths need `until`".into()),
             Some(_) if held.is_empty() => {
-                return Err("`until` goes with `velocity`, `look_path` or `aim_path`; \
+                return Err("`until` goes with `velocity`, `faces` or a path; \
                             a target holds until a later event replaces or releases it"
                     .into());
             }
@@ -208,7 +218,7 @@ impl Entry {
         };
         let books =
             self.load.is_some() || self.script().is_some() || self.orders().next().is_some();
-        if once.is_empty() && held.is_empty() && !books {
+        if once.is_empty() && held.is_empty() && !books && self.say.is_none() {
             return Err("this event does nothing: add `look`, `aim`, `velocity` or the like".into());
         }
         Ok(Event { at, until, once, held })
@@ -267,6 +277,12 @@ impl Entry {
             };
             let (linear, angular) = (Vec3::new(x, y, 0.0).into(), (Vec3::z() * yaw_rate).into());
             held.push(Held::Velocity(Twist { linear, angular }));
+        }
+        if let Some(faces) = &self.faces {
+            let face =
+                |numbers: &Vec<Number>| Ok(iso(point("faces", numbers)?, Quat::identity()).into());
+            let poses = faces.iter().map(face).collect::<Result<_, String>>()?;
+            held.push(Held::Faces(PoseArray { header: header.clone(), poses }));
         }
         let paths: [(_, _, Target); 4] = [
             ("look_path", &self.look_path, Incoming::LookPoint),
@@ -330,12 +346,19 @@ impl Timeline {
 }
 
 impl Event {
+    pub fn speech(at: i64, utterance: Arc<Utterance>) -> Self {
+        let until = at + (utterance.seconds() * SECOND as f64) as i64;
+        Self { at, until, once: Vec::new(), held: vec![Held::Speech(utterance)] }
+    }
+
     fn held_at(&self, time: i64) -> impl Iterator<Item = Action> {
         let progress = ((time - self.at) as f64 / (self.until - self.at).max(1) as f64).min(1.0);
         self.held.iter().map(move |held| {
             Action::Message(match held {
                 Held::Velocity(_) if time >= self.until => Incoming::CmdVel(Twist::default()),
                 Held::Velocity(twist) => Incoming::CmdVel(*twist),
+                Held::Faces(faces) => Incoming::Faces(faces.clone()),
+                Held::Speech(it) => return Action::Say(it.clone(), in_seconds(time - self.at)),
                 Held::Path { topic, header, points } => topic(PointStamped {
                     header: header.clone(),
                     point: along(points, progress).into(),

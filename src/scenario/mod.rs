@@ -4,6 +4,7 @@ mod bounds;
 mod events;
 mod ground;
 mod sequence_events;
+mod speeches;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ pub use sequence_events::SequenceEvents;
 
 use crate::pipeline::ODOM;
 use crate::wire::SECOND;
+use events::Event;
 use limber_core::rig::settings::HitSettings;
 use limber_core::{Error, GroundPose, Located, Reactions, Rig};
 use limber_io::yaml;
@@ -33,7 +35,7 @@ pub struct Scenario {
     pub terrain: Vec<[f64; 3]>,
     pub timeline: Timeline,
     pub event_count: usize,
-    /// The scans and the sequence files that it names.
+    /// The scans, the sequence files and the speech that it names.
     pub files: Vec<PathBuf>,
     bookings: Vec<Booking>,
     /// Each `hits` event, after its file and line.
@@ -93,6 +95,8 @@ impl Scenario {
         });
         let (start, duration) = (start.transpose()?, duration.transpose()?);
         let (mut events, mut hits, mut frames) = (Vec::new(), Vec::new(), Vec::new());
+        let event_count = file.events.as_ref().map_or(0, Vec::len);
+        let mut speeches = speeches::Speeches::default();
         let written = Arc::new(Source(source.clone(), text.to_owned()));
         let mut bookings =
             Bookings { source: written, folder, list: Vec::new(), allowance: Default::default() };
@@ -101,6 +105,10 @@ impl Scenario {
             hits.extend(entry.hits.clone().map(|hits| (format!("{source}:{line}"), hits)));
             let event = entry.check(commands).map_err(|problem| at_line(line, problem))?;
             entry.book(event.at, line, &mut bookings)?;
+            if let Some(file) = &entry.say {
+                let utterance = speeches.load(folder.join(file));
+                events.push(Event::speech(event.at, utterance.map_err(|why| at_line(line, why))?));
+            }
             events.push(event);
         }
         let mut ground = ground::Ground::default();
@@ -112,9 +120,9 @@ impl Scenario {
             start,
             duration,
             terrain: ground.points(),
-            event_count: events.len(),
+            event_count,
             timeline: Timeline::new(events),
-            files: [ground.files, bookings.allowance.files].concat(),
+            files: [ground.files, bookings.allowance.files, speeches.files()].concat(),
             bookings: bookings.list,
             hits,
             frames,

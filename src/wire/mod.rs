@@ -52,14 +52,15 @@ pub trait Live: From<Self::Ros> + 'static {
 }
 
 /// Declares types that limber only reads: for bags, scenarios and the node. Fields at the end of a
-/// definition may be left out.
+/// definition may be left out, and one after a `;` is a list.
 macro_rules! messages {
-    ($($(#[$about:meta])* $name:ident = $package:ident / $ros:ident { $($field:ident: $type:ty),* })*) => {$(
+    ($($(#[$about:meta])* $name:ident = $package:ident / $ros:ident { $($field:ident: $type:ty),* $(; $list:ident: [$item:ty])? })*) => {$(
         $(#[$about])*
         #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
             $(pub $field: $type,)*
+            $(pub $list: Vec<$item>,)?
         }
 
         impl $crate::wire::Message for $name {
@@ -74,7 +75,10 @@ macro_rules! messages {
         #[cfg(feature = "ros")]
         impl From<ros_env::$package::msg::$ros> for $name {
             fn from(message: ros_env::$package::msg::$ros) -> Self {
-                Self { $($field: message.$field.into(),)* }
+                Self {
+                    $($field: message.$field.into(),)*
+                    $($list: message.$list.into_iter().map(Into::into).collect(),)?
+                }
             }
         }
     )*};
@@ -97,6 +101,7 @@ messages! {
         linear_acceleration_covariance: [f64; 9]
     }
     PointStamped = geometry_msgs/PointStamped { header: Header, point: Vector3 }
+    PoseArray = geometry_msgs/PoseArray { header: Header; poses: [Pose] }
     PoseStamped = geometry_msgs/PoseStamped { header: Header, pose: Pose }
     TwistStamped = geometry_msgs/TwistStamped { header: Header, twist: Twist }
     WrenchStamped = geometry_msgs/WrenchStamped { header: Header, wrench: Wrench }

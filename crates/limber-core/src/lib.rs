@@ -39,7 +39,7 @@ pub use motion::gait::{
 };
 pub use motion::{
     Command, Controller, Frame, Hit, HitSide, Input, Measurement, Reactions, Restart, Side, Status,
-    Tracking, sequence,
+    Tracking, sequence, speech,
 };
 pub use rig::Rig;
 pub use rig::description::{Description, JointDescription};

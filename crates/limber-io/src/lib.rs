@@ -15,6 +15,8 @@
 //! change in any release.
 
 #[doc(hidden)]
+pub mod audio;
+#[doc(hidden)]
 pub mod bag;
 #[doc(hidden)]
 pub mod cloud_file;
@@ -35,6 +37,7 @@ pub mod xml;
 #[doc(hidden)]
 pub mod yaml;
 
+pub use audio::load_speech;
 pub use robot::Robot;
 #[doc(hidden)]
 pub use robot::{Recipe, RigSource};

@@ -143,7 +143,13 @@ impl Controller {
         Ok(())
     }
 
-    /// The same with an arm.
+    /// Someone's face is there now. With no target, the gaze goes round those that are seen.
+    fn face(&mut self, point: Numbers) -> PyResult<()> {
+        self.inputs.push(Input::Face(vector("point", &point)?));
+        Ok(())
+    }
+
+    /// Aims as `look` looks.
     fn aim(&mut self, point: Option<Numbers>) -> PyResult<()> {
         let point = point.map(|it| vector("point", &it)).transpose()?;
         self.inputs.push(point.map_or(Input::Command(Command::ReleaseAim), Input::Aim));

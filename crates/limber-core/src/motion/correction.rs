@@ -72,6 +72,10 @@ impl Correction {
         (shift.norm() < scale).then(|| -normal.xy().dot(&shift) / normal.z)
     }
 
+    pub fn in_odom(&self, in_plan: &Vec3) -> Vec3 {
+        transform_point(&self.plan_to_odom, in_plan)
+    }
+
     /// Steps a pursuit, which stays in `odom`. The viewpoint and the result are in the plan.
     pub fn pursue(
         &self,
@@ -80,7 +84,7 @@ impl Correction {
         viewpoint: &Vec3,
         jumps: &mut Jumps,
     ) -> Option<Fixation> {
-        let (point, is_new) = pursuit.step(&transform_point(&self.plan_to_odom, viewpoint))?;
+        let (point, is_new) = pursuit.step(&self.in_odom(viewpoint))?;
         jumps.note_target(source, is_new || jumps.odometry);
         Some(Fixation { point: self.point(&point), source })
     }

@@ -1,4 +1,4 @@
-//! Seeded idle motion: breathing, glances and blinks.
+//! Seeded idle motion: breathing, glances and the drift of a held gaze.
 
 use super::body::Context;
 use super::joints::{moves_a_leg, rest_axis};
@@ -13,8 +13,9 @@ use std::f64::consts::TAU;
 /// Seconds.
 const BREATH_TIME: f64 = 4.0;
 const FADE_TIME: f64 = 1.0;
-const LID_CLOSING: f64 = 0.08;
-const LID_OPENING: f64 = 0.17;
+/// Of a held gaze about each axis: in radians, and in rad/s that never come round together.
+const DRIFT: f64 = 0.003;
+const DRIFT_RATES: [f64; 3] = [1.7, 2.3, 1.3];
 
 pub struct Idle {
     period: f64,
@@ -26,10 +27,6 @@ pub struct Idle {
     random: Pcg32,
     /// Each joint, and its offset on a full breath.
     breath: Vec<(JointId, f64)>,
-    /// Each joint, and its offset with the lid shut.
-    lids: Vec<(JointId, f64)>,
-    /// When the blink under way began, or the next one will.
-    blink_at: f64,
     /// Metres from the eyes to what a glance rests on.
     glance_distance: f64,
     glance_size: f64,
@@ -41,8 +38,6 @@ pub struct Idle {
 impl Idle {
     pub fn new(rig: &Rig, period: f64) -> Result<Self, Error> {
         let settings = &rig.settings.idle;
-        let lids = rig.anatomy.lids.iter().filter(|_| settings.blinks);
-        let lids = lids.filter(|lid| rig.joints[lid.joint].mimic.is_none());
         Ok(Self {
             period,
             enabled: settings.enabled,
@@ -50,8 +45,6 @@ impl Idle {
             time: 0.0,
             random: Pcg32::seed_from_u64(settings.seed),
             breath: breath(rig, within("breathing", settings.breathing, 0.0..=10.0)?),
-            lids: lids.map(|lid| (lid.joint, lid.closed - rig.rest[lid.joint])).collect(),
-            blink_at: 2.0,
             glance_distance: 3.0 * rig.anatomy.scale,
             glance_size: within("glances", settings.glances, 0.0..=3.0)?,
             next_glance_at: 1.0,
@@ -59,7 +52,7 @@ impl Idle {
         })
     }
 
-    /// Adds the breathing and the blinks to the pose.
+    /// Adds the breathing to the pose.
     pub fn step(&mut self, cx: &mut Context) {
         let fade = self.period / FADE_TIME;
         self.level = (self.level + if self.enabled { fade } else { -fade }).clamp(0.0, 1.0);
@@ -70,13 +63,6 @@ impl Idle {
         let (level, positions) = (ease(self.level), &mut cx.pose.positions);
         let breath = level * (1.0 - (TAU * self.time / BREATH_TIME).cos()) / 2.0;
         self.breath.iter().for_each(|&(joint, depth)| positions[joint] += depth * breath);
-
-        let into_blink = self.time - self.blink_at;
-        let shut = ease(into_blink / LID_CLOSING) - ease((into_blink - LID_CLOSING) / LID_OPENING);
-        self.lids.iter().for_each(|&(joint, travel)| positions[joint] += travel * shut * level);
-        if into_blink > LID_CLOSING + LID_OPENING {
-            self.blink_at = self.time + self.random.random_range(1.5..6.0);
-        }
         self.choose_glance(&mut cx.jumps);
     }
 
@@ -93,11 +79,22 @@ impl Idle {
         jumps.note_target(Source::Glance, true);
     }
 
-    /// Something to look at, for eyes at `viewpoint` in the base frame.
-    pub fn glance(&self, base_to_odom: &Iso, viewpoint: &Vec3) -> Option<Fixation> {
-        let glance = self.glance.filter(|_| self.enabled)?;
-        let point = transform_point(base_to_odom, &(viewpoint + glance));
-        Some(Fixation { point, source: Source::Glance })
+    /// What eyes at `viewpoint` in the base frame look at: the `target` or else a glance, and never dead still.
+    pub fn gaze(
+        &self,
+        target: Option<Fixation>,
+        base_to_odom: &Iso,
+        viewpoint: &Vec3,
+    ) -> Option<Fixation> {
+        let glance = self.glance.filter(|_| self.enabled).map(|glance| {
+            let point = transform_point(base_to_odom, &(viewpoint + glance));
+            Fixation { point, source: Source::Glance }
+        });
+        let mut fixation = target.or(glance)?;
+        let size = DRIFT * ease(self.level) * self.glance_size.min(1.0);
+        let turn = Vec3::from(DRIFT_RATES.map(|rate| size * (rate * self.time).sin()));
+        fixation.point += turn.cross(&(fixation.point - transform_point(base_to_odom, viewpoint)));
+        Some(fixation)
     }
 }
 

@@ -17,6 +17,7 @@ pub enum Source {
     Look,
     Aim,
     Glance,
+    Face,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -25,7 +26,7 @@ pub struct Jumps {
     pub odometry: bool,
     /// Re-centering has taken over the waist.
     pub waist: bool,
-    targets: [bool; 3],
+    targets: [bool; 4],
 }
 
 impl Jumps {

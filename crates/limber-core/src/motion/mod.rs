@@ -3,6 +3,7 @@
 //! Each behaviour is one file or folder. It allocates in `new` and never afterwards, and reads no other's state.
 
 mod aim;
+mod attention;
 mod body;
 mod bumper;
 mod clip;
@@ -17,6 +18,7 @@ mod idle;
 mod inertialization;
 mod joints;
 mod jumps;
+mod lids;
 mod limiter;
 mod look;
 mod mask;
@@ -24,6 +26,7 @@ mod measurement;
 mod pursuit;
 mod recenter;
 pub mod sequence;
+pub mod speech;
 mod stages;
 mod start;
 mod stop;
@@ -72,6 +75,12 @@ pub enum Input {
         /// Of the hand's link. With `None` the hand may face any way.
         rotation: Option<Quat>,
     },
+    /// Someone's face is there now. Send one for each face in each image; with no target, the gaze goes round them.
+    Face(Vec3),
+    /// Someone is speaking from that direction now.
+    Speaker(Vec3),
+    /// The robot's own speech, from an [`Utterance`](speech::Utterance). It holds for 0.15 s.
+    Voice(speech::Voice),
     /// Walks for half a second; send it again to go on.
     Velocity(Velocity),
     /// Walks there, and faces that way.
@@ -132,6 +141,8 @@ pub enum Command {
     AutoRecenter(bool),
     /// Breathes, glances and blinks.
     Idle(bool),
+    /// Blinks once.
+    Blink,
     /// Multiplies every hit reaction.
     HitGain(f64),
     /// Lets the robot step on ground that it has not seen.
@@ -164,7 +175,10 @@ impl Input {
     pub fn is_valid(&self) -> bool {
         let finite = |numbers: &[f64]| numbers.iter().all(|number| number.is_finite());
         match self {
-            Self::Look(point) | Self::Aim(point) => finite(point.as_slice()),
+            Self::Look(point) | Self::Aim(point) | Self::Face(point) | Self::Speaker(point) => {
+                finite(point.as_slice())
+            }
+            Self::Voice(it) => [it.open, it.stress].iter().all(|share| (0.0..=1.0).contains(share)),
             Self::Hand { point, rotation, .. } => {
                 finite(point.as_slice()) && rotation.is_none_or(|it| (it.norm() - 1.0).abs() < 1e-3)
             }
@@ -203,7 +217,10 @@ pub struct Controller {
     aim_target: Pursuit,
     recenter: recenter::Recenter,
     walker: Option<Walker>,
+    attention: attention::Attention,
     idle: idle::Idle,
+    lids: lids::Lids,
+    mouth: speech::Mouth,
     hang: hang::Hang,
     aim: Option<aim::Aim>,
     lean: Option<aim::Lean>,
@@ -237,11 +254,11 @@ impl Controller {
         self.idle.step(&mut self.cx);
         self.hang.step(&self.rig, &mut self.cx);
         self.sequencer.pose_spine(&self.rig, &mut self.cx.mask, &mut self.cx.pose.positions);
+        self.mouth.beat(&mut self.cx.pose.positions);
         self.pose_upper_body(&targets);
+        self.mouth.speak(&mut self.cx.pose.positions);
         self.sequencer.pose_body(&self.rig, &mut self.cx.pose.positions);
-        self.look
-            .iter_mut()
-            .for_each(|look| look.turn_eyes(&self.rig, &mut self.upper, &mut self.cx));
+        self.pose_eyes(&targets);
         self.sequencer.pose_eyes(&self.rig, &mut self.cx.pose.positions);
         self.hits.apply(&self.rig, &mut self.cx);
         self.stop.upper_body.apply(&mut self.cx.pose.positions);
@@ -310,6 +327,9 @@ impl Controller {
             recenter: recenter::Recenter::new(&rig, legs, seconds).map_err(under("recenter"))?,
             walker,
             idle: idle::Idle::new(&rig, seconds).map_err(under("idle"))?,
+            attention: attention::Attention::new(rig.settings.idle.seed, seconds),
+            lids: lids::Lids::new(&rig, seconds),
+            mouth: speech::Mouth::new(&rig, seconds),
             hang: hang::Hang::new(&rig),
             aim: aiming,
             lean: aim::Lean::new(&rig, &upper, seconds),
@@ -348,6 +368,9 @@ impl Controller {
                 self.aim_target.set(*point);
                 self.recenter.wake();
             }
+            Input::Face(point) => self.attention.see(within_horizon(*point)),
+            Input::Speaker(point) => self.attention.hear(within_horizon(*point)),
+            Input::Voice(voice) => self.mouth.set(*voice),
             Input::Hand { side, point, rotation } => {
                 self.hands[*side as usize].iter_mut().for_each(|hand| hand.set(*point, *rotation));
             }
@@ -398,6 +421,7 @@ impl Controller {
             Command::Recenter => self.recenter.requested = true,
             Command::AutoRecenter(automatic) => self.recenter.set_automatic(automatic),
             Command::Idle(enabled) => self.idle.enabled = enabled,
+            Command::Blink => self.lids.blink(),
             Command::HitGain(gain) => self.hits.gain = gain,
             Command::WalkOnUnseen(allowed) => {
                 self.walker.iter_mut().for_each(|walker| walker.walk_on_unseen(allowed));

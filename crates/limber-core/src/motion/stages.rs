@@ -5,7 +5,7 @@ use super::aim::Aim;
 use super::body::PelvisOffset;
 use super::frame::{Frame, Status};
 use super::gait::{Drive, StopReason, Velocity, Walker};
-use super::jumps::Source;
+use super::jumps::{Fixation, Source};
 use super::recenter::Targets;
 use super::sequence::{Bearings, Footwork};
 use super::upper::{HAND, LOOK};
@@ -20,13 +20,18 @@ impl Controller {
         };
         let eyes = self.look.as_ref().map(|look| look.viewpoint);
         let pivot = self.aim.as_ref().map(|aim| aim.pivot);
-        let live = [
+        let mut live = [
             (Source::Look, &mut self.look_target, eyes),
             (Source::Aim, &mut self.aim_target, pivot.or(eyes)),
         ]
         .map(|(source, pursuit, from)| {
             self.correction.pursue(source, pursuit, &in_odom(from), &mut self.cx.jumps)
         });
+        let (from, is_free) = (self.correction.in_odom(&in_odom(eyes)), live == [None; 2]);
+        if let Some(face) = self.attention.step(from, is_free && eyes.is_some(), &mut self.cx.jumps)
+        {
+            live[0] = Some(Fixation { point: self.correction.point(&face.point), ..face });
+        }
         let bearings = Bearings {
             heading: self.walker.as_ref().map_or(self.cx.body.heading, Walker::path_heading),
             eyes: in_odom(eyes.or(pivot)),
@@ -75,13 +80,25 @@ impl Controller {
         }
         aim.iter_mut().for_each(|aim| aim.step(targets.aim, hands, cx, &mut upper.wishes));
         if let Some(look) = &mut self.look {
-            let glance = || idle.glance(&cx.body.base_to_odom, &look.viewpoint);
-            look.step(targets.look.or(targets.aim).or_else(glance), cx, &mut upper.wishes);
+            let gaze =
+                idle.gaze(targets.look.or(targets.aim), &cx.body.base_to_odom, &look.viewpoint);
+            look.step(gaze, cx, &mut upper.wishes);
         }
         upper.pose(&self.rig, cx);
         if let Some((lean, aim)) = self.lean.as_mut().zip(aim.as_ref()) {
             lean.step(aim.role(), upper, cx);
         }
+    }
+
+    pub(super) fn pose_eyes(&mut self, targets: &Targets) {
+        let Self { rig, upper, cx, .. } = self;
+        let gaze = self.look.as_mut().and_then(|look| {
+            look.turn_eyes(rig, upper, cx);
+            Some(upper.wishes.goals[LOOK]?.translation.vector - look.viewpoint)
+        });
+        let attends = targets.look.is_some_and(|it| it.source == Source::Face);
+        let is_lively = self.idle.enabled || attends || self.mouth.speaks();
+        self.lids.step(rig, is_lively, gaze, &mut cx.pose.positions);
     }
 
     pub(super) fn limit(&mut self) {

@@ -20,6 +20,7 @@ pub struct Anatomy {
     pub head: LinkId,
     pub eyes: Vec<Eye>,
     pub lids: Vec<Lid>,
+    pub jaw: Option<Jaw>,
     pub arms: [Option<Arm>; 2],
     /// The joints of closed linkages, which stay at rest.
     pub linkage: Vec<JointId>,
@@ -86,6 +87,13 @@ pub struct Eye {
     /// From the head to the eyeball. Two eyes may share joints.
     pub joints: Vec<JointId>,
     pub sight: Ray,
+}
+
+/// It is shut at rest.
+#[derive(Debug, Clone, Copy)]
+pub struct Jaw {
+    pub joint: JointId,
+    pub open: f64,
 }
 
 #[derive(Debug, Clone, Copy)]

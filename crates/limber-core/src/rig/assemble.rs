@@ -184,6 +184,7 @@ impl Builder<'_> {
             head: head.map_or(BASE, |link| self.ids[link]),
             eyes,
             lids: parts.lids.clone(),
+            jaw: parts.jaw,
             arms,
             linkage: parts.linkage.clone(),
             gaze,

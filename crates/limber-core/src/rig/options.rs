@@ -29,6 +29,7 @@ pub struct RigOptions {
     pub eyes: Option<Vec<Vec<String>>>,
     /// Each lid's joint, and its position when closed.
     pub lids: Option<BTreeMap<String, Number>>,
+    pub jaw: Option<String>,
     pub left_arm: Option<Vec<String>>,
     pub right_arm: Option<Vec<String>>,
     pub left_elbow: Option<String>,
@@ -65,7 +66,7 @@ impl RigOptions {
         let limbs = [&self.left_leg, &self.right_leg, &self.left_arm, &self.right_arm];
         let chains = limbs.into_iter().chain([&self.spine, &self.neck]).flatten();
         let lids = self.lids.iter().flat_map(BTreeMap::keys);
-        chains.chain(self.eyes.iter().flatten()).flatten().chain(lids)
+        chains.chain(self.eyes.iter().flatten()).flatten().chain(lids).chain(&self.jaw)
     }
 
     pub(super) fn settings(&self) -> Settings {

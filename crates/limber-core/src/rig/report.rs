@@ -22,6 +22,7 @@ pub struct Report<'a> {
     pub head: &'a str,
     pub eyes: Vec<EyeReport<'a>>,
     pub lids: Vec<LidReport<'a>>,
+    pub jaw: Option<JawReport<'a>>,
     pub arms: Sides<Option<ArmReport<'a>>>,
     pub linkage: Vec<&'a str>,
     pub mechanisms: Vec<super::mechanism::MechanismReport<'a>>,
@@ -90,6 +91,12 @@ impl std::fmt::Display for RayReport<'_> {
 pub struct EyeReport<'a> {
     pub joints: Vec<&'a str>,
     pub ray: RayReport<'a>,
+}
+
+#[derive(Serialize)]
+pub struct JawReport<'a> {
+    pub joint: &'a str,
+    pub open: f64,
 }
 
 #[derive(Serialize)]
@@ -211,6 +218,7 @@ impl Rig {
             head: self.urdf_name(anatomy.head),
             eyes: anatomy.eyes.iter().map(eye).collect(),
             lids: anatomy.lids.iter().map(lid).collect(),
+            jaw: anatomy.jaw.map(|jaw| JawReport { joint: name(jaw.joint), open: jaw.open }),
             arms: Sides::of(&anatomy.arms, |side| side.as_ref().map(arm)),
             linkage: names(&anatomy.linkage),
             mechanisms: self.mechanisms.iter().map(|mechanism| mechanism.report(self)).collect(),

@@ -145,6 +145,9 @@ impl Writer<'_> {
         self.line(live, "eyes", &list(eyes.iter().map(|eye| chain(&eye.joints))));
         let lids = map(lids.iter().map(|lid| (lid.joint, lid.closed)));
         self.line(live, "lids", &format!("{lids} # where each is closed"));
+        if let Some(jaw) = &self.report.jaw {
+            self.line(live, "jaw", &word(jaw.joint));
+        }
         if !linkage.is_empty() || self.source.options.linkage.is_some() {
             let live = self.is_settled("linkage");
             self.line(live, "linkage", &chain(linkage));

@@ -234,7 +234,8 @@ impl Sequencer {
             let live = targets[index];
             let Some(Steer { turn, shift, ahead }) = self.steers[index] else { return live };
             let point = eyes + turn * (live.map_or(ahead, |live| live.point) - eyes) + shift;
-            Some(Fixation { point: within_horizon(point), source: STEERED[index] })
+            let source = live.map_or(STEERED[index], |live| live.source);
+            Some(Fixation { point: within_horizon(point), source })
         })
     }
 

@@ -149,7 +149,7 @@ fn half_the_weight_turns_half_the_way_and_a_release_eases_back_to_rest() {
 }
 
 #[test]
-fn idle_motion_is_off_until_asked_for_repeats_by_seed_and_keeps_the_gaze_on_target() {
+fn idle_motion_is_off_until_asked_for_repeats_by_seed_and_keeps_the_gaze_near_its_target() {
     let idle = |sections| {
         let mut run = Run::new(Rig::builtin_with(sections));
         let joints = ["neck_yaw", "spine_pitch", "left_eyelid"];
@@ -168,5 +168,6 @@ fn idle_motion_is_off_until_asked_for_repeats_by_seed_and_keeps_the_gaze_on_targ
     let target = run.at_bearing(20.0, 2.0);
     run.tick(&mut [Input::Look(target), Input::Command(Command::Idle(true))]);
     run.wait(1.0);
-    assert!(greatest(run.watch(5.0, |run| run.gaze().error(&target))) < 0.01 * DEGREE);
+    let errors = run.watch(5.0, |run| run.gaze().error(&target));
+    assert!(spread(&errors) > 0.05 * DEGREE && greatest(errors) < 0.3 * DEGREE);
 }

@@ -103,12 +103,16 @@ fn hostile_input(random: &mut Pcg32, run: &Run) -> Input {
         Command::Recenter,
         Command::AutoRecenter(switch),
         Command::Idle(switch),
+        Command::Blink,
         Command::HitGain(number),
         if switch { Command::ReleaseStop } else { Command::EmergencyStop },
     ];
-    match random.random_range(0..9) {
+    match random.random_range(0..12) {
         0 | 1 => Input::Look(point),
         2 | 3 => Input::Aim(point),
+        9 => Input::Face(point),
+        10 => Input::Speaker(point),
+        11 => Input::Voice(crate::speech::Voice { open: number, stress: f64::from(switch) }),
         5 | 6 => Input::Hand { side, point, rotation: switch.then_some(turn) },
         4 => Input::Impact { source: point, strength: pick(random, &[number, 20.0]) },
         _ => Input::Command(pick(random, &commands)),

@@ -167,12 +167,12 @@ pub fn lids(skeleton: &Skeleton, within: &[JointId], eyes: &[Chain], neck: &[Joi
     within.iter().copied().filter(free).filter(is_lid).sorted().collect()
 }
 
-/// A lid closes at the far end of its range; where that is even, by coming down.
-pub fn closed(skeleton: &Skeleton, axes: &Axes, lid: JointId) -> f64 {
-    let limits = skeleton.joints[lid].limits;
-    let lean: f64 = skeleton.range(lid).iter().sum();
+/// A lid closes, and a jaw opens, at the far end of its range; where that is even, by coming down.
+pub fn far_end(skeleton: &Skeleton, axes: &Axes, joint: JointId) -> f64 {
+    let limits = skeleton.joints[joint].limits;
+    let lean: f64 = skeleton.range(joint).iter().sum();
     // Calibration leaves an even range a little uneven.
-    let is_uneven = lean.abs() > 0.25 * skeleton.span(lid);
-    let upward = if is_uneven { lean > 0.0 } else { skeleton.axis(lid).dot(&axes.left) > 0.0 };
+    let is_uneven = lean.abs() > 0.25 * skeleton.span(joint);
+    let upward = if is_uneven { lean > 0.0 } else { skeleton.axis(joint).dot(&axes.left) > 0.0 };
     if upward { limits.upper } else { limits.lower }
 }

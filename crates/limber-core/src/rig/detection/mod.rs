@@ -30,7 +30,7 @@ pub use units::FURTHEST_TURN;
 
 use super::limits::soft_range;
 use super::options::RigOptions;
-use super::{Guess, JointId, LEFT, Lid, RIGHT, remedy};
+use super::{Guess, Jaw, JointId, LEFT, Lid, RIGHT, remedy};
 use crate::error::{Error, find_name};
 use crate::math::Vec3;
 use itertools::Itertools;
@@ -47,6 +47,7 @@ pub struct Parts {
     pub neck: Chain,
     pub eyes: Vec<Chain>,
     pub lids: Vec<Lid>,
+    pub jaw: Option<Jaw>,
     /// The joints of closed linkages, in order of id.
     pub linkage: Chain,
 }
@@ -95,9 +96,9 @@ impl<'a> Detector<'a> {
             self.elbow(&arms[LEFT], &options.left_elbow)?,
             self.elbow(&arms[RIGHT], &options.right_elbow)?,
         ];
-        let (spine, neck, eyes, lids) = Default::default();
+        let (spine, neck, eyes, lids, jaw) = Default::default();
         let linkage = skeleton.linkage.clone();
-        let mut parts = Parts { axes, legs, arms, elbows, spine, neck, eyes, lids, linkage };
+        let mut parts = Parts { axes, legs, arms, elbows, spine, neck, eyes, lids, jaw, linkage };
         self.trunk(&mut parts, base)?;
         self.check_exclusive(&parts)?;
         self.doubt_linkage(&parts.linkage);

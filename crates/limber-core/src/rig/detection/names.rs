@@ -12,6 +12,9 @@ pub const NECK: Words = &["neck", "head"];
 pub const HEAD: Words = &["head", "skull", "face"];
 pub const EYE: Words = &["eye", "eyeball"];
 pub const LID: Words = &["lid", "eyelid", "blink"];
+/// The likeliest first.
+pub const JAW: [Words; 2] =
+    [&["jaw", "mandib", "mascella", "kiefer", "machoire"], &["mouth", "bocca", "beak"]];
 /// Parts of a head that neither carry the gaze nor cover it.
 pub const FEATURE: Words = &[
     "jaw", "mouth", "lip", "tongue", "brow", "ear", "antenna", "cheek", "nose", "lidar", "laser",

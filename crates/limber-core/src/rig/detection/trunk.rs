@@ -1,9 +1,9 @@
-//! Divides what lies between the limbs into spine, neck, eyes and lids.
+//! Divides what lies between the limbs into spine, neck, eyes, lids and jaw.
 
 use super::skeleton::RigidBody;
 use super::{Chain, Detector, Parts, head, linkage, names};
 use crate::error::Error;
-use crate::rig::{JointId, LEFT, Lid};
+use crate::rig::{Jaw, JointId, LEFT, Lid};
 use itertools::Itertools;
 
 impl Detector<'_> {
@@ -44,6 +44,7 @@ impl Detector<'_> {
         self.apply_given_trunk(parts, base)?;
         face.retain(|id| !parts.linkage.contains(id));
         parts.lids = self.lids(parts, &face)?;
+        parts.jaw = self.jaw(parts, &face)?;
         Ok(())
     }
 
@@ -107,11 +108,30 @@ impl Detector<'_> {
         Ok(())
     }
 
+    fn jaw(&self, parts: &Parts, face: &[JointId]) -> Result<Option<Jaw>, Error> {
+        let skeleton = self.skeleton;
+        let is_free = |&id: &JointId| {
+            let mut taken =
+                parts.limbs().chain(parts.trunk()).chain(parts.lids.iter().map(|it| it.joint));
+            skeleton.joints[id].mimic.is_none() && !skeleton.spins(id) && !taken.contains(&id)
+        };
+        let joint = match &self.options.jaw {
+            Some(name) => Some(Some(self.joint(name)?).filter(is_free).ok_or_else(|| {
+                let rule = "a jaw has limits, is no mimic, and is in no other part";
+                Error::about("jaw", format!("`{name}` cannot be the jaw: {rule}"))
+            })?),
+            None => names::JAW.iter().find_map(|words| {
+                face.iter().copied().filter(is_free).find(|&id| skeleton.named(id, words))
+            }),
+        };
+        Ok(joint.map(|joint| Jaw { joint, open: head::far_end(skeleton, &parts.axes, joint) }))
+    }
+
     fn lids(&self, parts: &Parts, face: &[JointId]) -> Result<Vec<Lid>, Error> {
         let Some(given) = &self.options.lids else {
             let trunk = [&parts.spine[..], &parts.neck].concat();
             let lids = head::lids(self.skeleton, face, &parts.eyes, &trunk).into_iter();
-            let closed = |joint| head::closed(self.skeleton, &parts.axes, joint);
+            let closed = |joint| head::far_end(self.skeleton, &parts.axes, joint);
             return Ok(lids.map(|joint| Lid { joint, closed: closed(joint) }).collect());
         };
         let mut lids = Vec::new();
