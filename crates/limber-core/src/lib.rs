@@ -37,7 +37,7 @@ pub use motion::gait::{
 };
 pub use motion::{
     Command, Controller, Frame, Hit, HitSide, Input, Measurement, Reactions, Restart, Side, Status,
-    Tracking, sequence,
+    Tracking, sequence, speech,
 };
 #[doc(hidden)]
 pub use motion::{Hold, retarget};

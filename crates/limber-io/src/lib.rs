@@ -17,6 +17,8 @@
 #[doc(hidden)]
 pub mod animation;
 #[doc(hidden)]
+pub mod audio;
+#[doc(hidden)]
 pub mod bag;
 #[doc(hidden)]
 pub mod cloud_file;
@@ -38,6 +40,7 @@ pub mod xml;
 #[doc(hidden)]
 pub mod yaml;
 
+pub use audio::load_speech;
 pub use robot::Robot;
 #[doc(hidden)]
 pub use robot::{Recipe, RigSource};
