@@ -210,7 +210,9 @@ fn imported_clips_and_poses_replay_once_their_files_are_gone() {
         node.tick(Vec::new());
         node.writer.catch_up().unwrap();
     }
-    assert!(node.frames.iter().any(|frame| frame.status.gait.contacts.contains(&false)));
+    // The clip stands taller than the robot does by itself.
+    let height = |frame: &Frame| frame.base_to_odom.translation.z;
+    assert!(node.frames.iter().any(|frame| height(frame) > height(&node.frames[0]) + 0.003));
     assert!(!node.replay(0..2000).1.contains(&false));
 }
 
