@@ -13,6 +13,8 @@ pub struct Bounds {
     pub base: Option<BaseWindow>,
     /// The soles that give way first, if the bounds do not let both be in place.
     pub yielding: [bool; 2],
+    /// From 0 to 1: how much nearer to straight the knees may come, and how much higher the heels.
+    pub upright: f64,
 }
 
 /// The shifts along `odom`'s axes, then the small turns about them, that the base may make from a pose.

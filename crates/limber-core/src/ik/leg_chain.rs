@@ -26,18 +26,21 @@ pub struct Wall {
     /// How far away it is first felt.
     pub margin: f64,
     pub weight: f64,
+    /// It keeps a knee from straightening, and is softer in an upright walk.
+    pub softens: bool,
 }
 
 impl Wall {
     /// The push and the stiffness of the cost `w (m − d)⁴ / (m³ d)` at `distance`. It starts flat at
     /// the margin, so the pelvis begins to give way with no jump in its acceleration.
-    fn push(&self, distance: f64) -> (f64, f64) {
+    fn push(&self, distance: f64, softness: f64) -> (f64, f64) {
         let distance = distance.max(NEAREST);
         if distance >= self.margin {
             return (0.0, 0.0);
         }
         let depth = (self.margin - distance) / distance;
-        let scale = self.weight * distance * depth * depth / self.margin.powi(3);
+        let weight = if self.softens { self.weight * softness } else { self.weight };
+        let scale = weight * distance * depth * depth / self.margin.powi(3);
         (scale * distance * depth * (4.0 + depth), scale * (12.0 + depth * (8.0 + 2.0 * depth)))
     }
 }
@@ -54,6 +57,7 @@ impl LegJoint {
             position,
             margin,
             weight: BARRIER_WEIGHT,
+            softens: false,
         });
         Self { id, limits, walls, preferred: None }
     }
@@ -64,11 +68,14 @@ impl LegJoint {
         position.max(low.position + 0.01 * low.margin).min(high.position - 0.01 * high.margin)
     }
 
-    /// The derivative and the curvature of this joint's own cost.
-    pub fn barrier(&self, position: f64) -> (f64, f64) {
+    /// The derivative and the curvature of this joint's own cost. A wall that softens keeps the share
+    /// `softness` of its weight.
+    pub fn barrier(&self, position: f64, softness: f64) -> (f64, f64) {
         let [low, high] = self.walls;
-        let (below, above) =
-            (low.push(position - low.position), high.push(high.position - position));
+        let (below, above) = (
+            low.push(position - low.position, softness),
+            high.push(high.position - position, softness),
+        );
         let spring = self
             .preferred
             .map_or((0.0, 0.0), |at| (PREFERENCE_WEIGHT * (position - at), PREFERENCE_WEIGHT));

@@ -36,6 +36,9 @@ const SOME_DAMPING: f64 = 0.01;
 /// A greater load means a sole that cannot reach, and says nothing of the curvature.
 const MAX_LOAD: f64 = 3.0;
 const MAX_PIVOT: f64 = 1.0;
+/// In an upright walk: how much further a foot may pivot, and what is left of the barrier at a straight knee.
+const UPRIGHT_PIVOT: f64 = 0.4;
+const UPRIGHT_BARRIER: f64 = 0.007;
 /// The weight, at a compliance of 1, of a logarithmic barrier that slows a heel or toe as it comes down.
 /// At a hard stop, the leg's velocity would jump.
 const BARRIER: f64 = 2e-5;
@@ -254,7 +257,7 @@ impl LegsIk {
                         *angle = angle.max(LEAST_PIVOT);
                     }
                 }
-                *angle = angle.clamp(lowest_pivot(which), MAX_PIVOT);
+                *angle = angle.clamp(lowest_pivot(which), highest_pivot(bounds));
             }
         }
         layout
@@ -325,9 +328,10 @@ impl LegsIk {
                 system.bound(axis, low / unit, high / unit);
             }
         }
+        let softness = UPRIGHT_BARRIER.powf(bounds.upright);
         for (index, joint) in self.joints.iter().enumerate() {
             let position = pose.joints[index];
-            let (derivative, curvature) = joint.barrier(position);
+            let (derivative, curvature) = joint.barrier(position, softness);
             system.add_cost(FIRST_JOINT + index, derivative, curvature);
             // A step may use up most of the way to a barrier, never all of it; `bounds` come first.
             let (low, high) =
@@ -350,7 +354,7 @@ impl LegsIk {
                 } else {
                     let barrier = BARRIER / weight;
                     system.add_cost(variable, -barrier / angle, barrier / (angle * angle));
-                    system.bound(variable, -0.8 * angle, MAX_PIVOT - angle);
+                    system.bound(variable, -0.8 * angle, highest_pivot(bounds) - angle);
                 }
             }
         }
@@ -413,6 +417,10 @@ impl LegsPose {
         }
         next
     }
+}
+
+fn highest_pivot(bounds: &Bounds) -> f64 {
+    MAX_PIVOT + UPRIGHT_PIVOT * bounds.upright
 }
 
 fn lowest_pivot(which: usize) -> f64 {

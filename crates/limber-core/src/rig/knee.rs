@@ -82,7 +82,7 @@ impl Rig {
     }
 
     /// The hip, each joint of the knee, and the ankle or else the sole, in the base frame.
-    pub(super) fn pivots(&self, leg: &Leg, knee: &Knee, pose: &[f64]) -> Vec<Vec3> {
+    pub(crate) fn pivots(&self, leg: &Leg, knee: &Knee, pose: &[f64]) -> Vec<Vec3> {
         let sole = leg.sole_to_foot.translation.vector;
         let sole = || transform_point(&self.link_to_base(leg.foot, pose), &sole);
         let end = knee.ankle.map_or_else(sole, |ankle| self.origin(ankle, pose));

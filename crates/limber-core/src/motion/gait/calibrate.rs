@@ -8,12 +8,15 @@ use super::foothold::direction;
 use super::geometry::{LegGeometry, outward};
 use super::legs::Legs;
 use super::steer::Intent;
+use super::upright::StraightLeg;
 use super::{Velocity, Walker, goal_of, keyed_goal};
 use crate::ik::leg_chain::LegJoint;
 use crate::ik::legs::{HEEL_RISE, LegsGoal};
 use crate::math::{Vec2, yaw_rotation};
 use crate::motion::body::PelvisOffset;
+use crate::rig::{Leg, Rig};
 use crate::terrain::Terrain;
+use itertools::izip;
 
 /// On the gait's clock.
 const TRIAL_TICK: f64 = 0.008;
@@ -31,6 +34,10 @@ const LESS_STRIDE_GAIN: f64 = 1.6;
 const TURNING_STRIDE: f64 = 1.12;
 /// Of a joint's barrier, the share that a stance on the level leaves for rough ground.
 const SPARE: f64 = 0.3;
+/// The speeds at which the upright walk is tried. A run has its first flight just above the last.
+const UPRIGHT: [f64; 5] = [0.4, 0.7, 1.0, 1.25, 1.4];
+/// In rad/s² on the gait's clock: a knee that is stopped any harder as it straightens is seen to snap.
+const SNAP: f64 = 350.0;
 const SHARES: [f64; 9] = [1.0, 0.88, 0.76, 0.64, 0.5, 0.35, 0.2, 0.1, 0.05];
 
 /// Sets the rate of the gait's clock, the posture, the envelope and the reach.
@@ -79,6 +86,26 @@ pub fn calibrate(walker: &mut Walker) {
     walker.geometry.reach.turn = widest;
     let envelope = &mut walker.stepper.chooser.steering.envelope;
     envelope.turn = envelope.turn.min(widest / TURNING_STRIDE);
+}
+
+/// Lets the robot walk upright, up to the speed at which its joints would hold that back or a knee would
+/// snap. It is then no slower than it was.
+pub fn straighten(walker: &mut Walker, rig: &Rig, leg: &Leg) {
+    let Some(mut straight) = StraightLeg::measure(rig, leg, &walker.geometry) else { return };
+    walker.geometry.straight = Some(straight);
+    let top = walker.stepper.chooser.steering.envelope.forward / walker.geometry.scale;
+    let fits = |speed: f64| {
+        let (mut poses, mut snap) = ([walker.legs.pose.joints; 3], 0.0_f64);
+        let pace = trial(walker, [speed.min(top), 0.0, 0.0], |legs| {
+            poses = [poses[1], poses[2], legs.pose.joints];
+            let changes = izip!(poses[0], poses[1], poses[2]).map(|(a, b, c)| a - 2.0 * b + c);
+            snap = changes.fold(snap, |most, change| most.max(change.abs()));
+        });
+        snap < SNAP * TRIAL_TICK.powi(2) && pace.is_some_and(|pace| pace >= RESERVE * walker.rate)
+    };
+    let fastest = UPRIGHT.into_iter().take_while(|speed| fits(*speed)).last();
+    straight.fastest = fastest.unwrap_or(0.0) * walker.geometry.scale;
+    walker.geometry.straight = Some(straight);
 }
 
 /// A slow ankle does better to stay near flat, and one with little range to land on its toe.

@@ -12,6 +12,11 @@ pub const PITCH_COMPLIANCE: f64 = 2.5;
 pub const FREE_ROLL: f64 = 100.0;
 /// How far a leg leans to lay its sole on a side slope, beyond what the ankle can roll.
 const LEG_LEAN: f64 = 0.1;
+/// Shares of a swing that ends in a heel strike: the heel is down by the first, and the toe rises from the
+/// second to the third.
+const LEVEL: f64 = 0.71;
+const TOE_RISES: f64 = 0.55;
+const TOE_FALLS: f64 = 0.875;
 
 #[derive(Debug, Clone, Copy)]
 enum Phase {
@@ -28,6 +33,8 @@ pub struct HeelOff {
     pub start: f64,
     pub peak: f64,
     pub angle: f64,
+    /// On the way: a time, and the angle and its rate then.
+    pub through: Option<[f64; 3]>,
 }
 
 /// Which edge of the sole may touch first, and how long the rest then takes to come down.
@@ -35,6 +42,8 @@ pub struct HeelOff {
 pub enum Landing {
     /// With the toe raised by `angle`.
     Heel { angle: f64, time: f64 },
+    /// The same, but the toe is at `angle` a moment earlier, and already coming down as the heel lands.
+    Strike { angle: f64, time: f64 },
     /// With the heel raised by `angle`, or as high as the leg needs.
     Toe { angle: f64, time: f64 },
 }
@@ -44,11 +53,35 @@ struct Hinge {
     angle: QuinticSpline,
     /// From 0, held at `angle`, to 1.
     compliance: QuinticSpline,
+    /// The moves of `angle` that are yet to start, in order.
+    queued: [Option<Move>; 2],
+}
+
+/// From `start` on, to come to rest at `angle` by `end`.
+#[derive(Debug, Clone, Copy)]
+struct Move {
+    start: f64,
+    end: f64,
+    angle: f64,
 }
 
 impl Hinge {
+    /// In place of any moves that were queued.
+    fn turn(&mut self, now: f64, end: f64, angle: f64) {
+        self.queued = [None; 2];
+        self.angle.stop_at(now, end, angle);
+    }
+
+    fn advance(&mut self, now: f64) {
+        for queued in &mut self.queued {
+            if let Some(Move { start, end, angle }) = queued.take_if(|next| now >= next.start) {
+                self.angle.stop_at(start, end, angle);
+            }
+        }
+    }
+
     fn close(&mut self, now: f64, flat: f64, held: f64) {
-        self.angle.stop_at(now, flat, 0.0);
+        self.turn(now, flat, 0.0);
         self.compliance.stop_at(now, held, 0.0);
     }
 
@@ -109,8 +142,9 @@ impl Foot {
     /// The heel rises to at least the angle `tuck`.
     pub fn lift(&mut self, now: f64, swing: Swing, tuck: f64, landing: Landing) {
         self.heel_off = None;
+        self.heel_rise.advance(now);
         if tuck > self.heel_rise.angle.at(swing.leaves_at()) {
-            self.heel_rise.angle.stop_at(now, swing.leaves_at(), tuck);
+            self.heel_rise.turn(now, swing.leaves_at(), tuck);
         }
         self.heel_rise.compliance.stop_at(now, swing.time_at(0.25), 1.0);
         self.landing = landing;
@@ -152,9 +186,10 @@ impl Foot {
         {
             let (level, angle) = match self.landing {
                 Landing::Toe { angle, .. } => (swing.land, angle),
+                Landing::Strike { .. } => (swing.time_at(LEVEL), 0.0),
                 _ => (swing.time_at(0.7).max(swing.travelling_at(0.7)), 0.0),
             };
-            self.heel_rise.angle.stop_at(start, level, angle);
+            self.heel_rise.turn(start, level, angle);
             if !matches!(self.landing, Landing::Toe { .. }) {
                 self.heel_rise.compliance.stop_at(start, swing.time_at(0.97), 0.0);
             }
@@ -162,8 +197,17 @@ impl Foot {
                 self.toe_rise.angle.stop_at(start, swing.land, angle);
                 self.toe_rise.compliance.stop_at(start, swing.time_at(0.8), 1.0);
             }
+            if let Landing::Strike { angle, time } = self.landing {
+                let [rises, falls] = [TOE_RISES, TOE_FALLS].map(|share| swing.time_at(share));
+                self.toe_rise.queued = [
+                    Some(Move { start: rises.max(start), end: falls, angle }),
+                    Some(Move { start: falls, end: swing.land + time, angle: 0.0 }),
+                ];
+                self.toe_rise.compliance.stop_at(start, swing.time_at(0.8), 1.0);
+            }
             self.phase = Phase::Reaching(swing);
         }
+        self.toe_rise.advance(now);
         if let Phase::Reaching(swing) = self.phase
             && now >= swing.land
         {
@@ -172,6 +216,9 @@ impl Foot {
                 Landing::Heel { time, .. } => {
                     self.toe_rise.close(land, land + time, land + 1.3 * time)
                 }
+                Landing::Strike { time, .. } => {
+                    self.toe_rise.compliance.stop_at(land, land + 1.3 * time, 0.0)
+                }
                 Landing::Toe { time, .. } => {
                     self.heel_rise.close(land, land + time, land + 1.3 * time)
                 }
@@ -179,12 +226,19 @@ impl Foot {
             self.phase = Phase::Planted;
         }
         if self.swing().is_none()
-            && let Some(HeelOff { start, peak, angle }) =
+            && let Some(HeelOff { start, peak, angle, through }) =
                 self.heel_off.take_if(|heel_off| now >= heel_off.start)
         {
-            self.heel_rise.angle.stop_at(now, peak, angle);
+            match through.filter(|[time, ..]| now < *time) {
+                Some([time, on_the_way, rate]) => {
+                    self.heel_rise.angle.go(now, time, on_the_way, rate);
+                    self.heel_rise.queued = [Some(Move { start: time, end: peak, angle }), None];
+                }
+                None => self.heel_rise.turn(now, peak, angle),
+            }
             self.heel_rise.compliance.stop_at(now, start + 0.55 * (peak - start), 1.0);
         }
+        self.heel_rise.advance(now);
     }
 
     /// The sole's plane, before it pivots.

@@ -22,7 +22,7 @@ pub struct Footfall {
 
 impl Footfall {
     /// How far the body goes forwards in the step.
-    fn length(&self) -> f64 {
+    pub fn length(&self) -> f64 {
         self.velocity.dot(&direction(self.landing.yaw)) * self.timing.period
     }
 

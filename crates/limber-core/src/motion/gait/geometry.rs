@@ -1,6 +1,7 @@
 //! What the gait needs to know of a rig's legs, measured from their geometry.
 
 use super::cadence::{CAREFUL, Timing};
+use super::upright::StraightLeg;
 use crate::ik::leg_chain::{LegChain, LegJoint, MAX_LEG_JOINTS, Wall};
 use crate::ik::legs::LegsIk;
 use crate::math::{Iso, Vec2, Vec3};
@@ -55,6 +56,8 @@ pub struct LegGeometry {
     pub careful_speed: f64,
     /// The timing of every step, where it does not follow the speed.
     pub cadence: Option<Timing>,
+    /// `None` for legs that never walk upright.
+    pub straight: Option<StraightLeg>,
 }
 
 impl LegGeometry {
@@ -97,7 +100,10 @@ pub fn measure(rig: &Rig, legs: &[Leg; 2]) -> (LegGeometry, LegsIk, [f64; MAX_LE
         let mut folds = knees.iter().flatten().flat_map(|knee| &knee.folds);
         match folds.find(|fold| fold.joint == joint.id) {
             Some(fold) if walks => bend(fold, joint, seed),
-            Some(_) => joint.walls = [Wall { position: *seed, margin: 0.0, weight: 0.0 }; 2],
+            Some(_) => {
+                joint.walls =
+                    [Wall { position: *seed, margin: 0.0, weight: 0.0, softens: false }; 2]
+            }
             None => {}
         }
     }
@@ -146,6 +152,7 @@ pub fn measure(rig: &Rig, legs: &[Leg; 2]) -> (LegGeometry, LegsIk, [f64; MAX_LE
         walks,
         careful_speed: CAREFUL * scale,
         cadence: None,
+        straight: None,
     }
     .with_berth(0.0);
     (
@@ -236,6 +243,10 @@ fn bend(fold: &Fold, joint: &mut LegJoint, seed: &mut f64) {
     let at = |bend: f64| joint.limits.clamp(fold.position(bend));
     let position = at(LEAST_BEND);
     *seed = at(standing_bend(fold));
-    joint.walls[usize::from(!fold.rises())] =
-        Wall { position, margin: 0.97 * (*seed - position).abs(), weight: KNEE_WEIGHT };
+    joint.walls[usize::from(!fold.rises())] = Wall {
+        position,
+        margin: 0.97 * (*seed - position).abs(),
+        weight: KNEE_WEIGHT,
+        softens: true,
+    };
 }

@@ -29,6 +29,7 @@ mod swing;
 #[cfg(test)]
 mod tests;
 mod trajectory;
+mod upright;
 
 pub use planar::{GroundPose, Velocity};
 pub use status::*;
@@ -138,6 +139,10 @@ impl Walker {
         let volume = LegVolume::new(rig, &walker.legs.ik.chains);
         berth::choose(&mut walker, &volume);
         calibrate::calibrate(&mut walker);
+        // Key poses of the rig file's own say how high the pelvis is.
+        if !settings.balance && settings.walk.is_none() {
+            calibrate::straighten(&mut walker, rig, &anatomy[0]);
+        }
         berth::guard(&mut walker, volume);
         walker.blind_zone = BlindZone::round(&walker.geometry, walker.stepper.footholds());
         if settings.balance {
@@ -322,6 +327,7 @@ impl Walker {
         let stage = Stage { ground: &ground, cycle: &self.cycle, legs: &self.legs };
         rehearsal::advance(&mut self.rehearsal, &mut self.stepper, &stage, elapsed);
         self.stepper.advance(&ground, intent, elapsed);
+        self.legs.upright = self.stepper.uprightness();
     }
 
     pub fn write(&self, rig: &Rig, pose: &mut Pose) {
@@ -389,7 +395,8 @@ fn keyed_goal(
     positions: Option<&mut [f64]>,
 ) -> LegsGoal {
     let (trajectory, now) = (&stepper.trajectory, stepper.clock);
-    let keyed = cycle.apply(trajectory.phase(now), &trajectory.blend(now), positions);
+    let mut keyed = cycle.apply(trajectory.phase(now), &trajectory.blend(now), positions);
+    keyed.shift.z = stepper.upright.height(geometry, trajectory, now, keyed.shift.z);
     // As roll, pitch and yaw, so that a sway with no twist leaves the heading exactly alone.
     let sway = keyed.turn * geometry.suppleness;
     let turn = Quat::from_scaled_axis(asked.turn) * Quat::from_euler_angles(sway.x, sway.y, sway.z);

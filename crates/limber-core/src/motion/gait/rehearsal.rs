@@ -10,7 +10,7 @@ use super::ground::Ground;
 use super::keyed_goal;
 use super::legs::{Legs, MISSED};
 use super::stepper::{PAUSE, Stepper};
-use crate::ik::leg_bounds::pose_error;
+use crate::ik::leg_bounds::{Bounds, pose_error};
 use crate::ik::leg_chain::PosedLeg;
 use crate::ik::legs::{LegsPose, Solved};
 use crate::math::{Vec3, lerp};
@@ -109,7 +109,8 @@ impl Rehearsal {
         let goal =
             keyed_goal(ground.geometry, cycle, &self.stepper, &PelvisOffset::default(), None);
         let before = self.pose;
-        let Solved { miss, squeeze, .. } = ik.solve(&goal, &ik.free_bounds(), &mut self.pose);
+        let bounds = Bounds { upright: self.stepper.uprightness(), ..ik.free_bounds() };
+        let Solved { miss, squeeze, .. } = ik.solve(&goal, &bounds, &mut self.pose);
 
         let posed = ik.forward(&self.pose);
         let joints = [0, 1].map(|side| &posed[side].axes[..ik.chains[side].segments.len()]);

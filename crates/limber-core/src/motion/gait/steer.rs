@@ -44,6 +44,8 @@ pub struct Stride {
     pub capped: bool,
     /// It ends at the goal's position.
     pub arrives: bool,
+    /// The speed that the ground ahead allows.
+    pub safe_speed: f64,
 }
 
 impl Stride {
@@ -132,7 +134,8 @@ impl Steering {
             }
         };
         let travel = turned(course.velocity.linear, guide.yaw).try_normalize(NEGLIGIBLE);
-        let most = travel.map_or(f64::INFINITY, safe_speed).min(self.max_speed);
+        let safe_speed = travel.map_or(f64::INFINITY, safe_speed);
+        let most = safe_speed.min(self.max_speed);
         let allowed = self.envelope.cap(&course.velocity, most);
         let velocity = self.accelerated(&allowed, geometry.scale);
         let timing = Timing::at(&velocity, geometry);
@@ -159,6 +162,7 @@ impl Steering {
             timing,
             capped: slowed && (commanded || allowed == Velocity::default()),
             arrives,
+            safe_speed,
         }
     }
 

@@ -12,8 +12,9 @@ use crate::terrain::{Band, Patch};
 
 /// In this share of the travel's time, at either end, the foot moves by a tenth of a millimetre.
 const CREEP: f64 = 0.02;
-/// See `eased`.
+/// See `eased`. A skim rises and descends in less time, next to a straight knee, so it is smoothed more.
 const WINDOW: f64 = 0.08;
+const SKIM_WINDOW: f64 = 0.3;
 /// The stretches of equal time that the travel is cut into.
 const STRETCHES: usize = 24;
 /// The strips across the path whose tops are traced.
@@ -33,6 +34,8 @@ pub struct Swing {
     /// How long the rise and the descent take.
     rise: f64,
     descent: f64,
+    /// What they are `smoothed` over.
+    window: f64,
     apex: f64,
     /// How far the middle of the path is moved sideways, to pass the other foot.
     detour: Vec2,
@@ -47,23 +50,37 @@ pub struct SwingRequest {
     pub timing: Timing,
     /// The foot is already in the air at `from`.
     pub airborne: bool,
+    /// Given for a swing that skims level ground.
+    pub skim: Option<Arch>,
+}
+
+/// The height of a swing on the level, and the shares of its time that it takes to rise and to descend.
+#[derive(Debug, Clone, Copy)]
+pub struct Arch {
+    pub height: f64,
+    pub rise: f64,
+    pub descent: f64,
 }
 
 /// A cubic ease from 0 to 1, averaged over a short window so that its acceleration has no steps. It is
 /// not quintic: a foot must get off the ground promptly, and the peak speed is lower.
 fn eased(t: f64) -> f64 {
-    let integral = |t: f64| if t < 1.0 { t.max(0.0).powi(3) * (1.0 - 0.5 * t) } else { t - 0.5 };
-    let end = t.clamp(0.0, 1.0) * (1.0 + WINDOW);
-    (integral(end) - integral(end - WINDOW)) / WINDOW
+    smoothed(t, WINDOW)
 }
 
-/// About the inverse of `eased`.
-fn time_to_raise(share: f64) -> f64 {
+fn smoothed(t: f64, window: f64) -> f64 {
+    let integral = |t: f64| if t < 1.0 { t.max(0.0).powi(3) * (1.0 - 0.5 * t) } else { t - 0.5 };
+    let end = t.clamp(0.0, 1.0) * (1.0 + window);
+    (integral(end) - integral(end - window)) / window
+}
+
+/// About the inverse of `smoothed`.
+fn time_to_raise(share: f64, window: f64) -> f64 {
     if share <= 0.0 {
         return 0.0;
     }
     let cubic = 0.5 - ((1.0 - 2.0 * share.min(1.0)).asin() / 3.0).sin();
-    (cubic + 0.5 * WINDOW) / (1.0 + WINDOW)
+    (cubic + 0.5 * window) / (1.0 + window)
 }
 
 fn share_at(stretch: usize) -> f64 {
@@ -72,15 +89,18 @@ fn share_at(stretch: usize) -> f64 {
 
 impl Swing {
     pub fn plan(ground: &Ground, request: &SwingRequest) -> Self {
-        let SwingRequest { side, from, to, stance, lift, timing, airborne } = *request;
+        let SwingRequest { side, from, to, stance, lift, timing, airborne, skim } = *request;
         let geometry = ground.geometry;
         let detour = detour(geometry, side, &from, &to, &stance);
-        let clearance = clearance(ground, timing.run);
+        let clearance = clearance(ground, skim.map_or(timing.run, |_| 1.0));
         let mut needs = floors(ground, &from, &to, detour).map(|floor| floor + clearance);
         needs[0] = needs[0].max(from.point.z + if airborne { 0.0 } else { clearance });
         needs[STRETCHES - 1] = needs[STRETCHES - 1].max(to.point.z + clearance);
 
-        let level_lift = (geometry.foot_lift * (1.0 + timing.run)).max(1.7 * clearance);
+        let height = geometry.foot_lift * (1.0 + timing.run);
+        let arch = skim.unwrap_or(Arch { height, rise: 0.36, descent: 0.31 });
+        let window = skim.map_or(WINDOW, |_| SKIM_WINDOW);
+        let level_lift = arch.height.max(1.7 * clearance);
         let apex = needs.iter().copied().fold(f64::MIN, f64::max) + level_lift - clearance;
         let nominal = timing.swing();
         let time_for = |height: f64, share: f64| {
@@ -88,17 +108,17 @@ impl Swing {
                 .min(0.6 * nominal + height / geometry.scale)
         };
         let (up, down) = (apex - from.point.z, apex - to.point.z);
-        let (rise, descent) = (time_for(up, 0.36), time_for(down, 0.31));
+        let (rise, descent) = (time_for(up, arch.rise), time_for(down, arch.descent));
 
         let shortest = 0.62 * nominal;
         let (mut wait, mut tail) = (0.0f64, 0.0f64);
         for (stretch, need) in needs.into_iter().enumerate() {
             wait = wait.max(
-                rise * time_to_raise((need - from.point.z) / up)
+                rise * time_to_raise((need - from.point.z) / up, window)
                     - shortest * share_at(stretch).max(CREEP),
             );
             tail = tail.max(
-                descent * time_to_raise((need - to.point.z) / down)
+                descent * time_to_raise((need - to.point.z) / down, window)
                     - shortest * (1.0 - share_at(stretch + 1)).max(CREEP),
             );
         }
@@ -111,6 +131,7 @@ impl Swing {
             travel: (lift + wait, land - tail),
             rise,
             descent,
+            window,
             apex,
             detour,
         }
@@ -189,20 +210,26 @@ impl Swing {
     }
 
     fn height(&self, time: f64) -> f64 {
-        let risen = lerp(self.from.point.z, self.apex, eased((time - self.lift) / self.rise));
-        risen - (self.apex - self.to.point.z) * (1.0 - eased((self.land - time) / self.descent))
+        let risen = lerp(
+            self.from.point.z,
+            self.apex,
+            smoothed((time - self.lift) / self.rise, self.window),
+        );
+        risen
+            - (self.apex - self.to.point.z)
+                * (1.0 - smoothed((self.land - time) / self.descent, self.window))
     }
 }
 
 /// The least height above the ground while travelling. Seen ground is known less well than assumed
-/// ground; a run, which is only ever on level ground, has no time for more than the least.
-fn clearance(ground: &Ground, run: f64) -> f64 {
+/// ground; a run or an upright walk, which `skims` only level ground, has no time for more than the least.
+fn clearance(ground: &Ground, skims: f64) -> f64 {
     let scale = ground.geometry.scale;
     let least = (0.01 * scale).max(0.007f64.min(0.03 * scale));
     if ground.terrain.revision() == 0 {
         least
     } else {
-        lerp((0.032 * scale).max(1.3 * least), 1.3 * least, run)
+        lerp((0.032 * scale).max(1.3 * least), 1.3 * least, skims)
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Legs {
     pub pose: LegsPose,
     pub governor: Governor,
     pub solved: Solved,
+    /// From 0 to 1: how much of the gait is the upright walk.
+    pub upright: f64,
     before: LegsPose,
     earlier: LegsPose,
     /// Ticks in a row on which the solver converged.
@@ -34,7 +36,18 @@ impl Legs {
         let solved = (0..20)
             .fold(ik.solve(&goal, &bounds, &mut pose), |_, _| ik.solve(&goal, &bounds, &mut pose));
         let (governor, before, earlier) = (Governor::new(), pose, pose);
-        Self { ik, pose, governor, solved, before, earlier, converged: 0, goal, still: 0 }
+        Self {
+            ik,
+            pose,
+            governor,
+            solved,
+            upright: 0.0,
+            before,
+            earlier,
+            converged: 0,
+            goal,
+            still: 0,
+        }
     }
 
     /// Goes on as if it had been standing in `pose`.
@@ -65,6 +78,7 @@ impl Legs {
                 if limited { limits::reachable(self, goal, period) } else { self.ik.free_bounds() };
             // Where both soles cannot be in place, the one that stands must be.
             bounds.yielding = goal.feet.map(|foot| foot.swings && self.sole_missed());
+            bounds.upright = self.upright;
             // Carried on from a pose that was not the best, the error would swing to and fro.
             if self.still == 0 && self.solved.converged {
                 next = self

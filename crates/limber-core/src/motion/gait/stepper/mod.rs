@@ -14,6 +14,7 @@ use super::search::{self, Found, Offset, Request, Search};
 use super::steer::{Intent, Stride};
 use super::swing::{Swing, SwingRequest};
 use super::trajectory::PelvisTrajectory;
+use super::upright::{StraightLeg, Upright};
 use super::{Footstep, GroundPose, StopReason, Velocity};
 use crate::rig::{LEFT, RIGHT};
 
@@ -55,6 +56,7 @@ pub struct Stepper {
     pub clock: f64,
     pub feet: [Foot; 2],
     pub trajectory: PelvisTrajectory,
+    pub upright: Upright,
     pub chooser: StepChooser,
     pub footstep: Option<Footstep>,
     halted: bool,
@@ -73,6 +75,7 @@ impl Stepper {
             clock: 0.0,
             feet: [left, right].map(Foot::new),
             trajectory: PelvisTrajectory::standing([&left, &right]),
+            upright: Upright::default(),
             chooser: StepChooser::new(start),
             footstep: None,
             halted: false,
@@ -90,6 +93,11 @@ impl Stepper {
 
     pub fn footholds(&self) -> [&Foothold; 2] {
         self.feet.each_ref().map(|foot| &foot.foothold)
+    }
+
+    /// From 0 to 1: how much of the gait is the upright walk.
+    pub fn uprightness(&self) -> f64 {
+        self.upright.weight(self.clock)
     }
 
     /// A halt gives up the next step, unless a runner is about to need it.
@@ -144,6 +152,7 @@ impl Stepper {
         if (0.0..elapsed).contains(&(self.clock - self.due() - LATE)) && self.goes_on() {
             let feet = self.feet.each_ref().map(|foot| &foot.foothold);
             self.trajectory.stand(self.clock, self.clock + PAUSE, feet);
+            self.upright.fade(self.clock, self.clock + PAUSE);
         }
         for foot in &mut self.feet {
             foot.advance(self.clock);
@@ -246,6 +255,7 @@ impl Stepper {
     /// Brings the body between the feet, and the heels down.
     pub fn come_to_rest(&mut self, end: f64) {
         self.trajectory.stand(self.clock, end, self.feet.each_ref().map(|foot| &foot.foothold));
+        self.upright.fade(self.clock, end);
         for foot in &mut self.feet {
             foot.stay(self.clock, end);
         }
@@ -262,6 +272,9 @@ impl Stepper {
         let (geometry, Request { side, stance, travel, .. }) = (ground.geometry, request);
         let (from, to) = (self.feet[side].foothold, found.foothold);
         let from_rest = matches!(self.mode, Mode::Standing { .. });
+        let speed = self.chooser.steering.velocity.linear.x;
+        let straight =
+            geometry.straight.filter(|leg| leg.suits(ground, &request, stride, &to, speed));
         let moved = self.chooser.take(geometry, &request, stride, &to);
         let shift = stride.shift + travel * moved;
 
@@ -271,10 +284,12 @@ impl Stepper {
             timing.period =
                 (shift.norm() / geometry.careful_speed).clamp(timing.period, 1.5 * timing.period);
         }
+        let (upright_timing, skim) = straight.map(|leg| leg.skim(timing, shift.norm())).unzip();
+        let timing = upright_timing.unwrap_or(timing);
         let lift = if from_rest { now + WEIGHT_SHIFT } else { now };
         let swing = Swing::plan(
             ground,
-            &SwingRequest { side, from, to, stance, lift, timing, airborne: false },
+            &SwingRequest { side, from, to, stance, lift, timing, airborne: false, skim },
         );
         let period = swing.land - lift + timing.overlap;
         // No faster than it could stop from, without overshoot, in the turn that is left.
@@ -294,9 +309,10 @@ impl Stepper {
             self.trajectory.start_cycle(now, &step);
         }
         let tuck = swing.tuck(geometry.scale).min(ground.heel_room(&from));
-        self.feet[side].lift(now, swing, tuck, step.landing_style(geometry));
+        let landing = straight.map_or(step.landing_style(geometry), |leg| leg.strike(&step));
+        self.feet[side].lift(now, swing, tuck, landing);
         self.planner = Planner::Idle;
-        self.commit(ground, step, request, found, now);
+        self.commit(ground, step, request, found, now, straight);
         self.count_step();
     }
 
@@ -314,12 +330,17 @@ impl Stepper {
         request: Request,
         found: Found,
         now: f64,
+        straight: Option<StraightLeg>,
     ) {
         self.trajectory.follow(ground.geometry, now, &step);
+        let swing = self.feet[step.side].swing();
+        let push_off = self.upright.follow(now, &step, &self.trajectory, straight.zip(swing));
         let other = &mut self.feet[1 - step.side];
         let (period, next_lift) = (step.timing.period, step.land + step.timing.overlap);
         if step.last {
             other.stay(now, next_lift);
+        } else if let Some(push_off) = push_off {
+            other.plan_heel_off(push_off);
         } else {
             // Going down, the ankle that stays behind runs out of range early.
             let descends = step.landing.point.z
@@ -329,6 +350,7 @@ impl Stepper {
                 start: next_lift - early,
                 peak: next_lift + 0.26 * period,
                 angle: step.heel_off_angle(ground.geometry).min(ground.heel_room(&step.stance)),
+                through: None,
             });
         }
         self.mode = Mode::Stepping { step, request };

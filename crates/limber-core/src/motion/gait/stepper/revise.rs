@@ -95,7 +95,16 @@ impl Stepper {
         let from = foot.flat(now);
         let swing = Swing::plan(
             ground,
-            &SwingRequest { side, from, to, stance: step.stance, lift: now, timing, airborne },
+            &SwingRequest {
+                side,
+                from,
+                to,
+                stance: step.stance,
+                lift: now,
+                timing,
+                airborne,
+                skim: None,
+            },
         );
         foot.change_plan(now, swing.time_at(0.45), to, Some(swing));
 
@@ -120,6 +129,7 @@ impl Stepper {
             request,
             found,
             now,
+            None,
         );
     }
 }
