@@ -6,6 +6,7 @@ import pytest
 from oracle import person
 from oracle.cases import SETTLE, play
 from oracle.courses import floor
+from oracle.feet import LIFTED
 from oracle.geometry import yaw
 from oracle.inputs import Inputs
 from oracle.rates import jump_faults
@@ -52,15 +53,14 @@ def test_at_any_walking_speed_the_whole_body_takes_part(name, share, tmp_path):
     assert person.robot_cycle(robot, recording, 0, times).knee[MID_STANCE].min() < 12
 
     toe_up = np.degrees(np.arcsin(foot.sole_to_odom[ticks, 2, 0]))
-    leaves = np.argmax(foot.lowest[ticks] > 0.001 * (np.arange(100) < 40) + 0.001)
+    leaves = 40 + np.argmax(foot.lowest[ticks[40:]] > LIFTED)
     assert toe_up[0] > 8 * share and abs(toe_up[25]) < 0.1 and toe_up[leaves] < -30
     # The pelvis is highest over the standing foot, and turns with the leg that reaches.
     root = recording.root[ticks]
     assert root[25, 2, 3] - root[0, 2, 3] > 0.015 * share**2
     assert root[25, 1, 3] - root[75, 1, 3] > 0.015
     assert np.degrees(yaw(root[50]) - yaw(root[0])) > 5 * share
-    elbows = [link for link in robot.robot.joints.items() if "elbow" in link[0]]
-    links = [joint.child for _, joint in sorted(elbows, key=lambda named: named[0])]
+    links = [joint.child for name, joint in robot.robot.joints.items() if "elbow" in name]
     left, right = robot.robot.link_to_odom(recording, links, ticks)[..., 0, 3].T
     assert np.corrcoef(right - left, foot.centre[ticks, 0] - root[:, 0, 3])[0, 1] > 0.9
 

@@ -3,7 +3,7 @@
 //! | | Decided |
 //! |---|---|
 //! | the [`ground`] that it is over, less what a long step needs | for each step |
-//! | its height [`above_ground`], plus the key pose's and any lean | on each tick |
+//! | its height [`above_ground`], plus the key pose's or the upright walk's, and any lean | on each tick |
 //!
 //! That is the leg solver's goal, which it leaves only as far as the joints' limits force it to.
 
