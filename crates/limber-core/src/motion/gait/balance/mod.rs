@@ -165,9 +165,10 @@ impl Balancer {
         self.estimator.is_measured().then_some(self.estimator.base_to_odom)
     }
 
-    /// The impulse of a push that has just been felt, in N·s.
+    /// The impulse of a push that has just been felt, in N·s. Stiff legs jar too much to tell one.
     pub fn push(&self) -> Option<Vec2> {
-        self.pendulum.push.map(|change| change * self.estimator.model.mass)
+        let push = self.pendulum.push.filter(|_| !self.stiffness.is_stiff());
+        push.map(|change| change * self.estimator.model.mass)
     }
 
     pub fn heading(&self) -> f64 {
