@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.io import wavfile
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
@@ -51,7 +52,7 @@ def follow_loudness(rate: int, samples: Array, times: Array) -> Array:
 
 
 def judge(times: Array, openness: Array, phones: list[Phone]) -> Fit:
-    def during(names: set[str], slack: float = 0.0) -> list[Array]:
+    def during(names: set[str], slack: float = 0.0) -> list[NDArray[np.bool_]]:
         spans = [(start - slack, end + slack) for start, end, name in phones if name in names]
         return [(times >= start) & (times < end) for start, end in spans]
 
