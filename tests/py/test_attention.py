@@ -73,8 +73,13 @@ def test_a_newcomer_and_a_speaker_come_first_and_a_target_wins(tmp_path):
     assert targets(run, 1, 2.5, 3.5, 5.9, 6.5, 13) == [1.0, -0.8, 1.0, 0.3, -0.8, None]
 
 
+def test_a_newcomer_need_not_wait_after_a_glance_aside(tmp_path):
+    events = [{"at": at, "until": 7, "faces": [PEOPLE[who]]} for at, who in ((0, 0), (4.7, 2))]
+    assert targets(Subject(HEAD).play(events, tmp_path, RATE, 7), 5.7) == [-0.8]
+
+
 def test_a_face_in_one_image_is_taken_for_a_mistake(tmp_path):
-    events = [{"at": 0, "publish": {"faces": {"poses": [{"position": {"x": 1, "y": 1}}]}}}]
+    events = [{"at": 0, "publish": {"faces": {"poses": [{"position": {"x": 1, "y": 1}}] * 3}}}]
     assert not Subject(HEAD).play(events, tmp_path, RATE, 1).positions.any()
 
 

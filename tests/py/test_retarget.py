@@ -229,6 +229,37 @@ def test_a_walk_on_the_spot_loops_travels_up_a_slope_and_stops_at_a_drop(tmp_pat
     assert run.status[-1].stop_reason
 
 
+def placed(time, x, pelvis=(0, 0, 0)):
+    feet = {f"{side}_foot": [x, y, 0, 0, 0, 0] for side, y in (("left", 0.09), ("right", -0.09))}
+    return feet | {"time": time, "pelvis": [*np.add(pelvis, (x, 0, 0)).tolist(), 0, 0, 0]}
+
+
+def test_feet_that_slide_stop_before_a_drop(tmp_path):
+    events = [{"at": 0, "clips": {"a": {"keys": [placed(0, 0), placed(4, 3)]}}, "play": "a"}]
+    floor = [{"floor": {"length": 3, "width": 2}}]
+    run = performer("builtin").play(events, tmp_path, 100, 6, terrain=floor)
+    assert 1 < run.root[-1, 0, 3] < 1.5 and run.status[-1].stop_reason
+
+
+def test_a_clip_that_a_stop_has_paused_never_takes_the_legs(tmp_path):
+    keys = [placed(time, 0, (0, 0, -0.15)) for time in (0, 20)]
+    events = [
+        {"at": 0, "clips": {name: {"keys": keys} for name in "ab"}, "play": "a"},
+        {"at": 0.1, "play": "b"},
+        {"at": 2, "emergency_stop": True},
+        {"at": 4, "release_stop": True, "stop": "b"},
+    ]
+    run = performer("builtin").play(events, tmp_path, 100, 6)
+    height = run.root[:, 2, 3] - run.root[0, 2, 3]
+    assert height[run.tick(2)] < -0.1 and height[run.tick(4) :].min() > -0.01
+
+
+def test_a_pelvis_in_centimetres_is_refused(tmp_path):
+    clips = {"a": {"keys": [placed(0, 0), placed(1, 0, (5, 0, 0))]}}
+    (tmp_path / "a.yaml").write_text(json.dumps({"events": [{"at": 0, "clips": clips}]}))
+    assert "use metres" in limber("replay", tmp_path / "a.yaml").stderr
+
+
 def test_look_and_aim_work_on_top_of_a_clip(crouch, tmp_path):
     targets = {"look": np.array([3, 1, 1.2]), "aim": np.array([3, -1, 1.4])}
     events = [{"at": 0} | {kind: target.tolist() for kind, target in targets.items()}]

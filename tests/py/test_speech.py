@@ -92,6 +92,7 @@ def test_a_jaw_is_found_by_its_name_or_given(tmp_path):
         (lambda data: b"", "not WAV, FLAC"),
         (lambda data: b"Hello!\n" * 99, "not WAV, FLAC"),
         (lambda data: data[:44], "no sound"),
+        (lambda data: data[:22] + b"\xff\xff" + data[24:], "not WAV, FLAC"),
         (lambda data: data[:24] + (100).to_bytes(4, "little") + data[28:], "100 samples a second"),
     ],
 )

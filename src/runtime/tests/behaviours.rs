@@ -193,10 +193,9 @@ fn change_settings(run: &mut Run, rig: &Rig) {
     run.command(Command::Blink);
     run.send(Input::Voice(limber_core::speech::Voice { open: 1.0, stress: 1.0 }));
     let face = Vec3::new(7.0, 1.0, 1.5);
-    for input in [Input::Face, Input::Face, Input::Face, Input::Speaker] {
-        run.send(input(face));
-    }
     run.until("the face", |run| {
+        run.send(Input::Face(face));
+        run.send(Input::Speaker(face));
         run.status().look.is_some_and(|it| (it.target - face).norm() < 0.5)
     });
 }

@@ -160,7 +160,7 @@ impl Attention {
         self.aside = next
             .is_none()
             .then(|| (between(ASIDE_TIME), between(ASIDE).copysign(between([-1.0, 1.0]))));
-        self.elapsed -= self.aside.map_or(0.0, |(time, _)| time + between([0.0, LONGEST_TURN]));
+        self.length += self.aside.map_or(0.0, |_| between([0.1, 1.0]));
         if let Some(next) = next {
             self.people.iter_mut().for_each(|person| person.has_turn = false);
             (self.people[next].has_turn, self.people[next].is_news) = (true, false);
@@ -176,7 +176,8 @@ impl Person {
         let kept = (-interval / SMOOTHING).exp();
         self.point += surprise * (1.0 - kept * kept);
         self.velocity += surprise * (1.0 - kept).powi(2) / interval;
-        (self.unseen, self.missed, self.sightings) = (0.0, 0.0, self.sightings.saturating_add(1));
+        self.sightings = self.sightings.saturating_add(u32::from(self.unseen > 0.0));
+        (self.unseen, self.missed) = (0.0, 0.0);
     }
 
     fn advance(&mut self, in_view: bool, period: f64) {

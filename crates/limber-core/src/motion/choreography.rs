@@ -25,6 +25,8 @@ const SEAM: f64 = 2e-4;
 const START: [f64; 2] = [0.25, 0.8];
 /// Seconds. Keys that are closer are samples of a motion, which need not start or end at rest.
 const SAMPLED: f64 = 0.1;
+/// In metres: beyond any leg.
+const REACH: f64 = 2.0;
 
 /// What the legs let the pelvis do, with some to spare: in m/s and rad/s at scale 1, and in m/s².
 const MOST_HASTE: Haste = Haste { speed: 3.6, turn_rate: 5.5, acceleration: 28.0 };
@@ -118,6 +120,8 @@ pub struct Take {
     /// Where the clip has taken the spot on which the robot stood before it.
     pub home: Spot,
     pub flights: [Option<Flight>; 2],
+    /// Its player is paused. The legs keep such a pose, and do not step into one.
+    pub is_frozen: bool,
 }
 
 #[derive(Debug)]
@@ -160,8 +164,12 @@ impl Choreography {
         };
         let flights = [LEFT, RIGHT].map(|side| flights(&curves[side][LIFT], duration));
         let mut haste = Haste::default();
+        let spot = |key: usize| Spot::from_fn(|axis, _| curves[PELVIS][axis][key].value);
+        if let [first, last] = &curves[PELVIS][0][..] {
+            let midway = spot(0).lerp(&spot(1), 0.5);
+            haste = Haste::of([spot(0), midway, spot(1)], [0.5 * (last.time - first.time); 2]);
+        }
         for (key, times) in curves[PELVIS][0].windows(3).enumerate() {
-            let spot = |key: usize| Spot::from_fn(|axis, _| curves[PELVIS][axis][key].value);
             let own = Haste::of(
                 [key, key + 1, key + 2].map(spot),
                 [1, 2].map(|at| times[at].time - times[at - 1].time),
@@ -216,7 +224,7 @@ impl Choreography {
         (0..3).map(run_up).fold(0.0, f64::max) / (SOON + time.min(SOON))
     }
 
-    pub fn take(&self, serial: u64, time: f64) -> Take {
+    pub fn take(&self, serial: u64, time: f64, is_frozen: bool) -> Take {
         let (placement, (laps, into)) = (self.at(time), self.split(time));
         let flights = [LEFT, RIGHT].map(|side| {
             let all = &self.flights[side];
@@ -229,7 +237,7 @@ impl Choreography {
             })
         });
         let gone = Planar::between(&middle(&self.at(0.0)), &middle(&placement));
-        Take { serial, placement, home: gone.apply(&Spot::zeros()), flights }
+        Take { serial, placement, home: gone.apply(&Spot::zeros()), flights, is_frozen }
     }
 }
 
@@ -244,6 +252,10 @@ fn placement_of(key: &Keyframe) -> Result<Option<Placement>, Error> {
         let ranges = [-1e5..=1e5, -1e5..=1e5, lowest..=10.0, -1.0..=1.0, -1.0..=1.0, -1e5..=1e5];
         for (value, range) in spot.iter().zip(ranges) {
             within(name, *value, range)?;
+        }
+        if (spot - middle(&placement)).xyz().norm() > REACH {
+            let why = format!("`{name}` is over {REACH} m from the middle of the feet; use metres");
+            return Err(why.into());
         }
     }
     Ok(Some(placement))

@@ -26,6 +26,8 @@ const IN_PLACE: f64 = 1e-4;
 /// At scale 1: the most that the ground may rise or fall in a step, beyond its slope. A clip's foot is not
 /// steered round a riser.
 const LEDGE: f64 = 0.03;
+/// At scale 1: how far a foot slides between two looks at the ground.
+const SLIDE: f64 = 0.02;
 /// The share of a sole that must be on the ground.
 const SUPPORTED: f64 = 0.9;
 /// How much of their margins the joints' barriers keep, so that a knee can come nearly straight.
@@ -79,6 +81,8 @@ struct Underfoot {
     share: f64,
     /// Of the clip's flight that these are for, when it was first seen.
     flight: Option<Flight>,
+    /// Metres that the foot has slid since the ground ahead of it was tried.
+    slid: f64,
 }
 
 /// From one placement to another that is still, a foot at a time.
@@ -156,7 +160,7 @@ impl Way {
 
 impl Underfoot {
     fn at(plane: Foothold) -> Self {
-        Self { planes: [plane; 2], share: 0.0, flight: None }
+        Self { planes: [plane; 2], share: 0.0, flight: None, slid: 0.0 }
     }
 
     fn under(&self, foot: &Spot) -> Foothold {
@@ -260,8 +264,7 @@ impl Dancer {
         let now = self.planes();
         self.grounds = [LEFT, RIGHT].map(|side| Underfoot {
             planes: [now[side], planes[side]],
-            share: 0.0,
-            flight: None,
+            ..Underfoot::at(now[side])
         });
     }
 
@@ -304,9 +307,18 @@ impl Dancer {
                 (Some(flight), _) => {
                     let to = under.probe(ground, foot, &to_odom.apply(&flight.landing))?;
                     let planes = [under.under(foot), to];
-                    *under = Underfoot { planes, share: 0.0, flight: Some(flight) };
+                    *under = Underfoot { planes, share: 0.0, flight: Some(flight), slid: 0.0 };
                 }
-                (None, _) => *under = Underfoot::at(under.under(&placement[side])),
+                (None, _) => {
+                    let (way, far) = ((placement[side] - foot).xy(), SLIDE * ground.geometry.scale);
+                    let slid = under.slid + way.norm();
+                    if slid > far {
+                        let on = Planar { shift: way.normalize() * far, yaw: 0.0 };
+                        under.probe(ground, foot, &on.apply(&placement[side]))?;
+                    }
+                    let plane = under.under(&placement[side]);
+                    *under = Underfoot { slid: slid % far, ..Underfoot::at(plane) };
+                }
             }
         }
         (self.placement, self.grounds, self.home) = (placement, grounds, to_odom.apply(&take.home));
@@ -384,7 +396,10 @@ impl Walker {
         asked: &PelvisOffset,
     ) -> Option<LegsGoal> {
         let is_wanted = drive.halts || drive.velocity != Velocity::default() || self.has_own_goal();
-        if is_wanted && let Some(take) = &drive.take {
+        let danced = self.dancer.as_ref().and_then(Dancer::serial);
+        if let Some(take) = &drive.take
+            && (is_wanted || take.is_frozen && danced != Some(take.serial))
+        {
             self.declined = Some(take.serial);
         }
         let take = drive.take.as_ref().filter(|take| Some(take.serial) != self.declined);

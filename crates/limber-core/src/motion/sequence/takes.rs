@@ -105,7 +105,8 @@ impl Takes {
         }
         let mut eased = [time];
         self.inertializer.step(&mut eased, true);
-        (self.current, self.last) = (Some(choreography.take(self.serial, eased[0])), Some(mark));
+        self.current = Some(choreography.take(self.serial, eased[0], mark.is_frozen));
+        self.last = Some(mark);
     }
 
     fn begin(&mut self, mark: Mark, time: f64) {
