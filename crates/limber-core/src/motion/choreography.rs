@@ -93,6 +93,10 @@ pub fn middle(placement: &Placement) -> Spot {
     placement[LEFT].lerp(&placement[RIGHT], 0.5)
 }
 
+pub fn is_in_reach(spot: &Spot, placement: &Placement) -> bool {
+    (spot - middle(placement)).xyz().norm() <= REACH
+}
+
 /// A foot's way through the air.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Flight {
@@ -253,7 +257,7 @@ fn placement_of(key: &Keyframe) -> Result<Option<Placement>, Error> {
         for (value, range) in spot.iter().zip(ranges) {
             within(name, *value, range)?;
         }
-        if (spot - middle(&placement)).xyz().norm() > REACH {
+        if !is_in_reach(spot, &placement) {
             let why = format!("`{name}` is over {REACH} m from the middle of the feet; use metres");
             return Err(why.into());
         }

@@ -31,6 +31,7 @@ pub use source::*;
 pub use styles::{Loader, files, restyle};
 pub(super) use styles::{refuse_unread, with_reactions};
 
+use super::choreography::is_in_reach;
 use super::joints::independent_joints;
 use crate::error::{Error, ErrorKind, within};
 use crate::ik::MAX_DOFS;
@@ -116,6 +117,9 @@ impl Retargeter {
             }
             (Some(robot), _) => Stance::planted(rig, robot, &mut figures, legs == Legs::Offset),
         };
+        if !stance.placements.iter().all(|all| all.iter().all(|spot| is_in_reach(spot, all))) {
+            return Err("its hips go far from its feet; check the `bones` that were found".into());
+        }
         notes.append(&mut stance.notes);
         for (key, positions) in stance.positions.iter_mut().enumerate() {
             let time = key as f64 * figures.period;
