@@ -10,8 +10,11 @@ events:
   - {at: 4, until: 14, faces: [[1, -0.8, 0.4]]}
   - {at: 7, until: 14, faces: [[1.6, 0, 0.1]]}
 
+  # A synthetic voice: CMU Flite's `slt`.
+  - {at: 2.2, say: hello.ogg}
+
   # One of them speaks up, out of turn.
-  - {at: 9, publish: {voice_source: {point: {x: 1, y: -0.8}}}}
+  - {at: 10, until: 12, voice_source: [1, -0.8, 0.4]}
 
   # They leave, and it yawns.
   - at: 18.5

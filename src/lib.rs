@@ -19,6 +19,7 @@ mod replay;
 mod ros;
 mod runtime;
 mod scenario;
+mod sound;
 #[cfg(test)]
 #[path = "../tests/support/allocator.rs"]
 mod test_allocator;

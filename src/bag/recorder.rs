@@ -5,6 +5,7 @@ use super::map_log::MapLog;
 use super::{BagError, BagWriter};
 use crate::pipeline::links::LinkPairs;
 use crate::pipeline::{Outputs, Pipeline, Topic, topics};
+use crate::sound::SoundLog;
 use crate::wire::{self, Message, PointCloud2, PointField, SECOND, Text, TfMessage};
 use limber_core::Frame;
 use limber_core::terrain::Terrain;
@@ -21,6 +22,7 @@ pub struct Recorder {
     pipeline: Arc<Pipeline>,
     links: LinkPairs,
     map: MapLog,
+    sounds: SoundLog,
     has_begun: bool,
     /// The last frame's status, when none was due for it.
     unwritten_status: Option<wire::Status>,
@@ -41,6 +43,7 @@ impl Recorder {
             pipeline,
             links: LinkPairs::of(robot),
             map: MapLog::new(robot.anatomy.scale),
+            sounds: SoundLog::default(),
             has_begun: false,
             unwritten_status: None,
             next_links: i64::MIN,
@@ -78,6 +81,10 @@ impl Recorder {
         }
         for cue in self.outputs.cues(frame) {
             self.writer.write(topics::CUE, Volatile, self.time, &cue)?;
+        }
+        if let Some((files, sounds)) = self.sounds.due(&frame.sounds, self.time) {
+            files.iter().try_for_each(|file| self.write(topics::SOUND_FILES, file))?;
+            self.write(topics::SOUNDS, &sounds)?;
         }
         if self.time >= self.next_diagnostics {
             self.write_diagnostics()?;

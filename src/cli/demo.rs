@@ -7,10 +7,11 @@ use crate::pipeline::{Options, Pipeline};
 use crate::replay::{DEFAULT_RATE, Feed, Summary};
 use crate::runtime::{Config, Epoch, Runtime, Shutdown, Statistics};
 use crate::scenario::Scenario;
+use crate::sound::{NOTICE, Speaker};
 use crate::wire::SECOND;
 use limber_core::{Controller, Frame};
 use limber_io::Robot;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Each is a scenario, and what it shows.
 const HUMANOID: [&str; 2] = [
@@ -19,9 +20,10 @@ const HUMANOID: [&str; 2] = [
 ];
 const HEAD: [&str; 2] = [
     include_str!("../../config/demo_head.yaml"),
-    "head greets three people, shares its gaze, blinks and yawns",
+    "head greets three people aloud, shares its gaze, blinks and yawns",
 ];
 const HEAD_URDF: &str = include_str!("../../config/talking_head.urdf");
+const VOICE: (&str, &[u8]) = ("hello.ogg", include_bytes!("../../config/hello.ogg"));
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,13 +51,17 @@ pub fn run(Args { head, out, force }: Args) -> Outcome {
     let (robot, [scenario, show]) =
         if head { (Robot::from_urdf(HEAD_URDF)?, HEAD) } else { (Robot::builtin(), HUMANOID) };
     let rig = robot.rig.clone();
-    let scenario = Scenario::parse(scenario, Path::new("demo.yaml"))?;
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join(VOICE.0), VOICE.1)?;
+    let scenario = Scenario::parse(scenario, &folder.path().join("demo.yaml"))?;
+    drop(folder);
     let period = SECOND / DEFAULT_RATE as i64;
     let controller = Controller::new(rig.clone(), period, scenario.start.unwrap_or_default())?;
     let pipeline = Pipeline::new(rig.clone(), controller.frame(), Options::default());
     let mut feed = Feed::new(&rig, pipeline.clone(), &[], Vec::new(), vec![scenario])?;
     let mut recorder = Recorder::new(BagWriter::create(bag_output)?, &robot, pipeline.clone());
-    let mut summary = Summary::default();
+    let (mut summary, speaker) = (Summary::default(), Speaker::start(None)?);
+    feed.give_notice(NOTICE);
 
     // The terrain is mapped before the clock starts.
     let mut due = Vec::new();
@@ -70,6 +76,7 @@ pub fn run(Args { head, out, force }: Args) -> Outcome {
             inputs.send(input);
         }
         let Some(frame) = frames.receive() else { break };
+        speaker.follow(frame);
         let frame = &Frame { stamp, ..frame.clone() };
         if summary.is_empty() {
             print(&format!("The built-in {show}, in real time.\n"));
@@ -83,7 +90,7 @@ pub fn run(Args { head, out, force }: Args) -> Outcome {
         }
         terrain = feed.gather(stamp + period, &mut due)?;
     }
-    drop(thread);
+    drop((thread, speaker));
     shutdown.propagate_panic();
     if summary.is_empty() {
         return Ok(());

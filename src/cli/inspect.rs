@@ -234,6 +234,7 @@ fn parts(report: &Report) -> String {
     row("eyes", report.eyes.iter().map(|eye| eye.joints.join(", ")).join("; "));
     row("lids", report.lids.iter().map(|lid| lid.joint).join(", "));
     report.jaw.iter().for_each(|jaw| row("jaw", jaw.joint.into()));
+    report.lips.iter().for_each(|lip| row("lip", lip.joint.into()));
     for (side, arm) in report.arms.named() {
         let mut marked = arm.iter().flat_map(|arm| {
             let mark = |&joint| if Some(joint) == arm.elbow { " (elbow)" } else { "" };

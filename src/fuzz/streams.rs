@@ -45,14 +45,15 @@ pub fn messages(mut bytes: &[u8]) -> bool {
         (cdr, bytes) = rest.split_at(rest.len().min(u16::from_le_bytes([*low, *high]).into()));
         let (topic, types) = (usize::from(*topic), Topic::ALL.len());
         let (topic, variant) = (Topic::ALL[topic % types], topic / types);
+        let mut inputs = Vec::new();
         match topic.decode(topic.types()[variant % topic.types().len()], cdr) {
             Ok(Decoded::Cloud(cloud)) => drop(mapper.map(now, &cloud)),
-            Ok(Decoded::Message(message)) => {
-                let inputs = [pipeline.accept(now, &message), pipeline.due(now)].concat();
-                assert!(inputs.iter().all(|input| input.is_valid()), "{inputs:?}");
-            }
+            Ok(Decoded::Message(message)) => inputs = pipeline.accept(now, &message),
+            Ok(Decoded::Heard(heard)) => pipeline.hear(now, "/humans/voices/a/is_speaking", heard),
             Err(_) => is_sound = false,
         }
+        inputs.extend(pipeline.due(now));
+        assert!(inputs.iter().all(|input| input.is_valid()), "{inputs:?}");
         now += PERIOD;
     }
     is_sound && pipeline.drop_counters().dropped().next().is_none()

@@ -1,11 +1,11 @@
-//! Every input, declared once. The node's subscriptions, parameters and services, the reading of bags,
-//! scenarios, the queues to the control thread and the manual's tables all follow from these two tables.
+//! Every topic, declared once. The node's subscriptions, the reading of bags, scenarios, the queues to the control
+//! thread and the manual's table all follow from it.
 
-use super::table::{Control, Value, topics};
+use super::people::speaker_of;
+use super::table::topics;
 use super::targets::Kind;
 use super::{STOP_TOPIC_SAID_SO, checked_point};
 use crate::wire::*;
-use limber_core::rig::settings::AimArm;
 use limber_core::{Command, Input, Side};
 
 const LOOK: Kind = Kind::Point {
@@ -77,7 +77,10 @@ topics! {
         |state, at, m: Contacts| state.touches.hit(&state.tf, at.now, m);
     /// copies of the robot's own transforms are ignored
     Tf = "tf", latest(Input::Correction(_) | Input::GoalMoved(_)),
-        |state, at, m: TfMessage| state.tf.hear(at.now, m, false);
+        |state, at, m: TfMessage| {
+            let correction = state.tf.hear(at.now, m, false);
+            state.spot_people(at, m).and(correction)
+        };
     /// latched
     TfStatic = "tf_static", latest(Input::Correction(_)),
         |state, at, m: TfMessage| state.tf.hear(at.now, m, true);
@@ -98,79 +101,54 @@ topics! {
             m.data.then(|| state.stop(STOP_TOPIC_SAID_SO));
             Ok(None)
         };
+    /// the robot's own [voice, live](animatronics.md#live-audio)
+    Speech = "speech", latest(Input::Voice(_)), also Int16MultiArray, also AudioData;
+    /// its format
+    SpeechInfo = "speech_info", queue(), also AudioInfo;
+    /// says that the frames `face_ID` and `voice_ID` on `/tf` are [people](animatronics.md#attention)
+    Tracked = "humans/faces/tracked", queue(), also IdsList;
+    /// for any voice or face
+    Speaking = "humans/*/*/is_speaking", queue(), also Flag;
 }
-
-/// Each is a key of a scenario's events, carried out in this order. In the node a request is a service,
-/// and any other a parameter.
-pub const CONTROLS: &[Control] = &[
-    ("release_stop", Value::Request(Command::ReleaseStop), "End an emergency stop"),
-    ("emergency_stop", Value::Request(Command::EmergencyStop), "Stop, until it is released"),
-    (
-        "release_look",
-        Value::Request(Command::ReleaseLook),
-        "Forget the look target, and ease to rest",
-    ),
-    ("release_aim", Value::Request(Command::ReleaseAim), "Forget the aim target, and ease to rest"),
-    (
-        "release_left_hand",
-        Value::Request(Command::ReleaseHand(Side::Left)),
-        "Forget that hand's target, and ease to rest",
-    ),
-    ("release_right_hand", Value::Request(Command::ReleaseHand(Side::Right)), "The same"),
-    (
-        "aim_arm",
-        Value::Choice(
-            &[
-                ("default", Command::AimArm(AimArm::Default)),
-                ("left", Command::AimArm(AimArm::Left)),
-                ("right", Command::AimArm(AimArm::Right)),
-                ("both", Command::AimArm(AimArm::Both)),
-            ],
-            |s| Command::AimArm(s.aim.arm),
-        ),
-        "What aims: `left`, `right`, `both` on a prop, or the rig's `default`",
-    ),
-    ("look_weight", Value::Factor(Command::LookWeight, 1.0), "From 0, gaze at rest, to 1"),
-    ("aim_weight", Value::Factor(Command::AimWeight, 1.0), "From 0, arms and spine at rest, to 1"),
-    ("hit_gain", Value::Factor(Command::HitGain, 10.0), "Multiplies every hit reaction; up to 10"),
-    (
-        "auto_recenter",
-        Value::Switch(Command::AutoRecenter, |s| s.recenter.auto),
-        "Turn the body to a target that stays far to one side",
-    ),
-    ("idle", Value::Switch(Command::Idle, |s| s.idle.enabled), "Breathe, glance and blink"),
-    (
-        "walk_on_unseen",
-        Value::Switch(Command::WalkOnUnseen, |s| s.gait.walk_on_unseen),
-        "Step on ground that no cloud has shown",
-    ),
-    ("blink", Value::Request(Command::Blink), "Blink once"),
-    ("recenter", Value::Request(Command::Recenter), "Turn the body under the gaze"),
-];
 
 impl Topic {
     pub fn is_tf(self) -> bool {
         matches!(self, Self::Tf | Self::TfStatic)
     }
 
+    /// On a live graph it is outside the node's namespace.
+    #[cfg(any(feature = "ros", test))]
+    pub fn is_absolute(self) -> bool {
+        self.is_tf() || matches!(self, Self::Tracked | Self::Speaking)
+    }
+
     /// It tells where things are, and asks the robot for nothing.
     pub fn is_context(self) -> bool {
-        self.is_tf() || matches!(self, Self::JointStates | Self::Imu | Self::ImuData)
+        self.is_tf()
+            || matches!(self, Self::JointStates | Self::Imu | Self::ImuData | Self::SpeechInfo)
     }
 
     /// With or without a leading slash.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|topic| topic.name() == name.trim_start_matches('/'))
+        let own = Self::ALL.iter().find(|topic| topic.name() == name.trim_start_matches('/'));
+        own.copied().or_else(|| speaker_of(name).map(|_| Self::Speaking))
     }
 
     /// `type_name` is one of [`Self::types`].
     pub fn decode<'a>(self, type_name: &str, cdr: &'a [u8]) -> Result<Decoded<'a>, DecodeError> {
-        Ok(match self.decode_own(cdr) {
-            _ if type_name == TwistStamped::TYPE => {
+        Ok(match (type_name, self.decode_own(cdr)) {
+            (TwistStamped::TYPE, _) => {
                 Decoded::Message(Incoming::CmdVel(decode::<TwistStamped>(cdr)?.twist))
             }
-            Some(message) => Decoded::Message(message?),
-            None => Decoded::Cloud(decode(cdr)?),
+            (_, Some(message)) => Decoded::Message(message?),
+            (AudioData::TYPE, _) => Decoded::Heard(Heard::Speech(decode::<AudioData>(cdr)?.data)),
+            (Int16MultiArray::TYPE, _) => {
+                Decoded::Heard(Heard::samples(&decode::<Int16MultiArray>(cdr)?.data))
+            }
+            (AudioInfo::TYPE, _) => Decoded::Heard(Heard::SpeechInfo(decode(cdr)?)),
+            (IdsList::TYPE, _) => decode::<IdsList>(cdr).map(|_| Decoded::Heard(Heard::Tracked))?,
+            (Flag::TYPE, _) => Decoded::Heard(Heard::Speaking(decode::<Flag>(cdr)?.data)),
+            _ => Decoded::Cloud(decode(cdr)?),
         })
     }
 }
@@ -180,4 +158,19 @@ pub enum Decoded<'a> {
     Message(Incoming),
     /// It has a path of its own, to the mapper.
     Cloud(PointCloud2<'a>),
+    Heard(Heard),
+}
+
+/// What gives the controller nothing at once, and need not keep its place among the other messages.
+pub enum Heard {
+    Speech(Vec<u8>),
+    SpeechInfo(AudioInfo),
+    Tracked,
+    Speaking(bool),
+}
+
+impl Heard {
+    pub fn samples(samples: &[i16]) -> Self {
+        Self::Speech(samples.iter().flat_map(|sample| sample.to_le_bytes()).collect())
+    }
 }

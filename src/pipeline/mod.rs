@@ -20,6 +20,8 @@ mod measurements;
 mod names;
 mod odometry;
 mod outputs;
+mod people;
+mod speech;
 mod table;
 mod targets;
 #[cfg(test)]
@@ -32,14 +34,13 @@ pub use boom::*;
 pub use clouds::*;
 pub use drop_counters::*;
 pub use health::{LEGS_CLIPPED, canceller};
-pub use inputs::{CONTROLS, Decoded, Incoming, Topic, keeps_latest};
+pub use inputs::{Decoded, Heard, Incoming, Topic, keeps_latest};
 #[cfg(feature = "ros")]
 pub use joints::{Linkages, named_positions};
 pub use names::{FrameNames, ODOM};
 pub use outputs::*;
 #[cfg(feature = "ros")]
 pub use table::Visit;
-pub use table::{Value, choose};
 
 use crate::wire::{DiagnosticArray, DiagnosticStatus, Header, Imu, JointState, TfMessage, Vector3};
 use contacts::Touches;
@@ -74,6 +75,8 @@ pub struct Pipeline {
     rig: Arc<Rig>,
     options: Options,
     state: Mutex<State>,
+    /// Apart, since a long message takes milliseconds.
+    speech: Mutex<speech::LiveSpeech>,
     map_watcher: std::sync::OnceLock<MapWatcher>,
 }
 
@@ -93,6 +96,7 @@ struct State {
     targets: Targets,
     forces: ForceSensors,
     touches: Touches,
+    people: people::People,
     /// `None` unless the rig balances.
     measurements: Option<Measurements>,
     motion: Motion,
@@ -112,6 +116,7 @@ impl Pipeline {
             targets: Targets::default(),
             forces: ForceSensors::default(),
             touches: Touches::default(),
+            people: Default::default(),
             measurements: Measurements::new(&rig),
             motion: Motion::default(),
             sight: Sight::default(),
@@ -119,7 +124,8 @@ impl Pipeline {
             inputs: Vec::new(),
             warnings: Vec::new(),
         };
-        Arc::new(Self { rig, options, state: Mutex::new(state), map_watcher: Default::default() })
+        let (speech, map_watcher) = Default::default();
+        Arc::new(Self { rig, options, state: Mutex::new(state), speech, map_watcher })
     }
 
     pub fn names(&self) -> &FrameNames {
@@ -133,16 +139,18 @@ impl Pipeline {
     /// Call it with every frame: it is how the robot's links become frames. When the stamps jump back,
     /// the poses and moving transforms from before the jump are forgotten.
     pub fn record(&self, frame: &Frame) {
+        let mut jumped = false;
         self.change(|state| {
-            if state.tf.history.record(frame) {
-                state.tf.forget_moving();
-            }
+            jumped = state.tf.history.record(frame);
+            jumped.then(|| state.tf.forget_moving());
             state.motion.observe(frame, &mut state.warnings);
         });
+        jumped.then(|| self.speech.lock().forget());
     }
 
     /// Forgets the world and the robot's past. `start` is the new controller's frame.
     pub fn restart(&self, start: &Frame) {
+        self.speech.lock().forget();
         let state = &mut *self.state.lock();
         state.tf.restart(History::new(start));
         (state.targets, state.forces, state.touches) = Default::default();
@@ -177,13 +185,42 @@ impl Pipeline {
         })
     }
 
-    /// Call it once a tick. It gives the targets whose wait is over, and those whose frame has moved.
-    pub fn due(&self, now: i64) -> Vec<Input> {
-        self.change(|state| state.attend_targets(now))
+    /// `name` is that of its topic.
+    pub fn hear(&self, now: i64, name: &str, heard: Heard) {
+        let (topic, outcome) = match heard {
+            Heard::Speech(bytes) => {
+                (Topic::Speech, self.speech.lock().hear(&self.rig, now, &bytes))
+            }
+            Heard::SpeechInfo(info) => {
+                self.speech.lock().describe(info);
+                (Topic::SpeechInfo, Ok(()))
+            }
+            Heard::Tracked => {
+                self.state.lock().people.are_tracked = true;
+                (Topic::Tracked, Ok(()))
+            }
+            Heard::Speaking(speaks) => {
+                self.state.lock().people.hear(name, speaks);
+                (Topic::Speaking, Ok(()))
+            }
+        };
+        self.account(now, topic, outcome);
     }
 
-    pub fn has_waiting_targets(&self) -> bool {
-        self.state.lock().targets.are_waiting()
+    /// Call it once a tick. It gives the targets whose wait is over, those whose frame has moved, and the voices.
+    pub fn due(&self, now: i64) -> Vec<Input> {
+        let voice = self.speech.try_lock().and_then(|mut speech| speech.due(&self.rig, now));
+        self.change(|state| {
+            state.attend_targets(now);
+            state.remind_of_speakers(now);
+            state.inputs.extend(voice);
+        })
+    }
+
+    /// Whether a target waits for its transform, or speech for its turn.
+    pub fn has_waiting(&self) -> bool {
+        let now = self.last_tick().unwrap_or(i64::MIN);
+        self.speech.lock().is_queued(now) || self.state.lock().targets.are_waiting()
     }
 
     /// A command that ends a target or a stop must pass through here.

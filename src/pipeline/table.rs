@@ -1,41 +1,11 @@
 //! The form of the tables in `inputs`.
 
-use itertools::Itertools;
-use limber_core::Command;
-use limber_core::rig::settings::Settings;
-
-/// A name, its value, and a line for people.
-pub type Control = (&'static str, Value, &'static str);
-
-#[derive(Clone, Copy)]
-pub enum Value {
-    Request(Command),
-    /// From 0 to this; at first 1.
-    Factor(fn(f64) -> Command, f64),
-    /// At first as the rig has it.
-    Switch(
-        fn(bool) -> Command,
-        #[cfg_attr(not(feature = "ros"), expect(dead_code))] fn(&Settings) -> bool,
-    ),
-    /// One of these words; at first the rig's.
-    Choice(Choices, #[cfg_attr(not(feature = "ros"), expect(dead_code))] fn(&Settings) -> Command),
-}
-
-pub type Choices = &'static [(&'static str, Command)];
-
-/// In any letter case.
-pub fn choose(choices: Choices, word: &str) -> Result<Command, String> {
-    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
-    let names = || choices.iter().map(|(name, _)| name).join(", ");
-    found.map(|it| it.1).ok_or_else(|| format!("is `{word}`; it must be one of {}", names()))
-}
-
 /// A row is the manual's text, the name in Rust and the topic's, `queue()` or the inputs of which only the
-/// `latest` counts, a type that it `also` reads by other means, and what its message does.
+/// `latest` counts, types that it `also` reads by other means, and what its message does.
 macro_rules! topics {
     ($(
         $(#[doc = $about:literal])+
-        $topic:ident = $name:literal, $keep:ident($($kept:pat)?) $(, also $other:ty)?
+        $topic:ident = $name:literal, $keep:ident($($kept:pat)?) $(, also $other:ty)*
         $(, |$state:pat_param, $at:pat_param, $m:ident: $type:ty| $take:expr)?;
     )*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +28,7 @@ macro_rules! topics {
 
             pub fn types(self) -> &'static [&'static str] {
                 match self {
-                    $(Self::$topic => &[$(<$type>::TYPE,)? $(<$other>::TYPE)?],)*
+                    $(Self::$topic => &[$(<$type>::TYPE,)? $(<$other>::TYPE,)*],)*
                 }
             }
 

@@ -9,5 +9,7 @@ pub const CUE: &str = "cue";
 pub const DIAGNOSTICS: &str = "diagnostics";
 pub const ROBOT_DESCRIPTION: &str = "robot_description";
 pub const TERRAIN_MAP: &str = "terrain_map";
-/// Only in bags.
+/// These are only in bags.
 pub const TERRAIN_UPDATES: &str = "terrain_updates";
+pub const SOUNDS: &str = "sounds";
+pub const SOUND_FILES: &str = "sound_files";

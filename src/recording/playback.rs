@@ -3,13 +3,15 @@
 use super::format::{EVENTS, Entry, Event, Gap, MAX_SNAPSHOTS, POINTS, Setup, VERSION, View};
 use crate::bag::{Bag, BagTopic, Messages};
 use crate::pipeline::insert_points;
-use crate::wire::{self, LayoutError, PointCloud2, SECOND, Text};
+use crate::pipeline::topics::SOUND_FILES;
+use crate::wire::{self, AudioData, LayoutError, PointCloud2, SECOND, Text};
 use itertools::Itertools;
 use limber_core::math::Vec3;
 use limber_core::sequence::Director;
 use limber_core::terrain::{Mapper, Terrain};
 use limber_core::{Command, Controller, GroundPose, Input, Reactions, Restart};
 use limber_io::Robot;
+use limber_io::audio::Audio;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -20,6 +22,8 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 const MAX_GAP: i64 = 3600 * SECOND;
 /// Past any map's coordinates.
 const MAX_START: f64 = 1e12;
+/// That begin on one tick.
+const MAX_SOUNDS: usize = 16;
 const MAX_GAPS_LISTED: usize = 10;
 
 pub struct Playback {
@@ -39,6 +43,8 @@ pub struct Playback {
     snapshots: VecDeque<(u64, Arc<Terrain>)>,
     /// The last one that was adopted since the last tick with output.
     adopted: Option<Arc<Terrain>>,
+    /// The last few, so that a bag of this run can have them too.
+    sounds: VecDeque<Arc<Audio>>,
     next_tick: u64,
     stamp: i64,
 }
@@ -47,7 +53,7 @@ impl Playback {
     /// `robot` replaces the one that was recorded.
     pub fn open(path: &Path, bag: &Bag, robot: Option<Robot>) -> Outcome<Self> {
         let in_file = |problem: &dyn std::fmt::Display| format!("{}: {problem}", path.display());
-        let is_ours = |topic: &BagTopic| [EVENTS, POINTS].contains(&&topic.name[1..]);
+        let is_ours = |topic: &BagTopic| [EVENTS, POINTS, SOUND_FILES].contains(&&topic.name[1..]);
         let mut messages = bag.read(is_ours);
         let first = messages.next()?.map(|message| message.data).unwrap_or_default();
         let setup = setup(&first).map_err(|problem| in_file(&problem))?;
@@ -66,6 +72,7 @@ impl Playback {
             points: Vec::new(),
             snapshots: VecDeque::new(),
             adopted: None,
+            sounds: VecDeque::new(),
             next_tick: 0,
             stamp: 0,
             robot,
@@ -83,6 +90,12 @@ impl Playback {
         while let Some(message) = self.messages.next()? {
             if message.topic.name[1..] == *POINTS {
                 self.points = message.data;
+                continue;
+            }
+            if message.topic.name[1..] == *SOUND_FILES {
+                let file = wire::decode::<AudioData>(&message.data).unwrap_or_default().data;
+                self.sounds.drain(..self.sounds.len().saturating_sub(MAX_SOUNDS));
+                self.sounds.extend(Audio::parse(file.into()));
                 continue;
             }
             let played = self.play(&message.data, controller);

@@ -117,8 +117,13 @@ impl Feed {
         Ok(())
     }
 
+    /// For a run in real time, whose sounds are to be heard from their very start.
+    pub fn give_notice(&mut self, seconds: f64) {
+        self.sequence_events.give_notice(seconds);
+    }
+
     pub fn is_done(&mut self) -> Result<bool, BagError> {
-        let is_placed = self.clouds.is_empty() && !self.pipeline.has_waiting_targets();
+        let is_placed = self.clouds.is_empty() && !self.pipeline.has_waiting();
         let played = self.timelines.iter().all(Timeline::is_done) && is_placed;
         Ok(played && self.sequence_events.is_done() && self.stream.next_time()?.is_none())
     }
@@ -149,7 +154,7 @@ impl Feed {
             match action {
                 Action::Message(sent) => inputs.extend(self.pipeline.accept_scripted(now, &sent)),
                 Action::Command(command) => inputs.extend(self.pipeline.command(command)),
-                Action::Say(it, time) => inputs.push(Input::Voice(it.voice(&self.rig, time))),
+                Action::Cue(name) => inputs.push(Input::Cue(name)),
                 Action::Hits(hits) => inputs.extend(
                     Reactions::new(&self.rig, &hits).ok().map(Arc::new).map(Input::Reactions),
                 ),
@@ -203,6 +208,7 @@ impl Feed {
         };
         match decoded {
             Ok(Decoded::Message(message)) => return self.pipeline.accept(now, &message),
+            Ok(Decoded::Heard(heard)) => self.pipeline.hear(now, name, heard),
             Ok(Decoded::Cloud(cloud)) => {
                 if self.clouds.is_empty() && !self.pipeline.awaits_transform(&cloud.header) {
                     self.map(now, &cloud);

@@ -2,11 +2,11 @@
 
 use crate::bag::{Bag, BagTopic};
 use crate::pipeline::Topic;
-use crate::pipeline::topics::{JOINT_COMMANDS, TERRAIN_MAP, TERRAIN_UPDATES};
+use crate::pipeline::topics::{JOINT_COMMANDS, SOUND_FILES, TERRAIN_MAP, TERRAIN_UPDATES};
 use itertools::Itertools;
 use std::str::FromStr;
 
-const OWN_OUTPUTS: [&str; 3] = [JOINT_COMMANDS, TERRAIN_MAP, TERRAIN_UPDATES];
+const OWN_OUTPUTS: [&str; 4] = [JOINT_COMMANDS, SOUND_FILES, TERRAIN_MAP, TERRAIN_UPDATES];
 
 /// Feeds `input` from the bag's topic `source`.
 #[derive(Debug, Clone)]
@@ -75,7 +75,10 @@ pub fn suggestions(bag: &Bag, remaps: &[Remap]) -> Vec<String> {
                 ["face", "people", "person", "human"].iter().any(|it| topic.name.contains(it))
             }
             Topic::Speaker => ["speak", "voice", "sound"].iter().any(|it| topic.name.contains(it)),
-            Topic::Imu => false,
+            Topic::Speech => {
+                ["speech", "audio", "tts", "voice"].iter().any(|it| topic.name.contains(it))
+            }
+            Topic::Imu | Topic::Speaking => false,
             Topic::ImuData => topic.name.ends_with(input.name()),
             _ => true,
         });

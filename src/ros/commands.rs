@@ -3,8 +3,8 @@
 use super::parameters::{Parsed, flag, number, text};
 use super::stop::answer;
 use super::{Result, Shared};
-use crate::pipeline::{CONTROLS, Value, choose};
 use limber_core::{Command, Input, Reactions, Rig};
+use limber_io::script::controls::{CONTROLS, Value, choose};
 use limber_io::yaml;
 use rclrs::{DeclarationError, MandatoryParameter, Node, ParameterValue, Service};
 use ros_env::std_srvs::srv::{Trigger, Trigger_Request};

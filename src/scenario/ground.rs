@@ -2,10 +2,10 @@
 
 use super::Number;
 use super::bounds::{self, Bounds};
-use super::events::point;
 use itertools::Itertools;
 use limber_core::math::{Iso, Quat, Vec3, iso, transform_point};
 use limber_io::cloud_file;
+use limber_io::script::element::point;
 use rand::{RngExt, SeedableRng};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};

@@ -4,7 +4,6 @@ mod bounds;
 mod events;
 mod ground;
 mod sequence_events;
-mod speeches;
 #[cfg(test)]
 mod tests;
 
@@ -16,16 +15,17 @@ use crate::wire::SECOND;
 use events::Event;
 use limber_core::rig::settings::HitSettings;
 use limber_core::{Error, GroundPose, Located, Reactions, Rig};
+pub use limber_io::script::element::MAX_NUMBER;
+use limber_io::script::element::{Number, ground_pose};
 use limber_io::yaml;
 use sequence_events::{Booking, Bookings, Source};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The largest magnitude of any number that a person gives.
-pub const MAX_NUMBER: f64 = 1e9;
 const MAX_SECONDS: f64 = 1e6;
 
+#[derive(Clone)]
 pub struct Scenario {
     pub robot: Option<PathBuf>,
     pub start: Option<GroundPose>,
@@ -35,7 +35,7 @@ pub struct Scenario {
     pub terrain: Vec<[f64; 3]>,
     pub timeline: Timeline,
     pub event_count: usize,
-    /// The scans, the animations, the sequence files and the speech that it names.
+    /// The scans, the animations, the sequence files and the sounds that it names.
     pub files: Vec<PathBuf>,
     bookings: Vec<Booking>,
     /// Each `hits` event, after its file and line.
@@ -53,21 +53,7 @@ struct ScenarioFile {
     start: Option<Located<Vec<Number>>>,
     duration: Option<Located<Number>>,
     terrain: Option<Vec<Located<ground::Entry>>>,
-    events: Option<Vec<Located<yaml::Both<events::Commands, events::Entry>>>>,
-}
-
-/// Within ±[`MAX_NUMBER`].
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(try_from = "f64")]
-struct Number(f64);
-
-impl TryFrom<f64> for Number {
-    type Error = String;
-
-    fn try_from(value: f64) -> Result<Self, String> {
-        let number = (value.abs() <= MAX_NUMBER).then_some(Self(value));
-        number.ok_or_else(|| format!("{value:?} is not a number within ±{MAX_NUMBER:e}"))
-    }
+    events: Option<Vec<Located<events::Entry>>>,
 }
 
 impl Scenario {
@@ -96,25 +82,17 @@ impl Scenario {
         let (start, duration) = (start.transpose()?, duration.transpose()?);
         let (mut events, mut hits, mut frames) = (Vec::new(), Vec::new(), Vec::new());
         let event_count = file.events.as_ref().map_or(0, Vec::len);
-        let mut speeches = speeches::Speeches::default();
         let written = Arc::new(Source(source.clone(), text.to_owned()));
         let mut bookings =
             Bookings { source: written, folder, list: Vec::new(), allowance: Default::default() };
-        for Located(line, yaml::Both(commands, mut entry)) in file.events.into_iter().flatten() {
-            frames.extend(entry.frame.clone().map(|frame| (format!("{source}:{line}"), frame)));
-            if let Some(hits) = &mut entry.hits {
-                let mut load = |file: &str, clip: Option<&str>| {
-                    bookings.allowance.animation(&folder.join(file), clip)
-                };
-                hits.load(&mut load).map_err(|error| at_line(line, error.message))?;
-            }
-            hits.extend(entry.hits.clone().map(|hits| (format!("{source}:{line}"), hits)));
-            let event = entry.check(commands).map_err(|problem| at_line(line, problem))?;
-            entry.book(event.at, line, &mut bookings)?;
-            if let Some(file) = &entry.say {
-                let utterance = speeches.load(folder.join(file));
-                events.push(Event::speech(event.at, utterance.map_err(|why| at_line(line, why))?));
-            }
+        for entry in file.events.into_iter().flatten() {
+            let (line, event) = (entry.0, Event::new(entry, &mut bookings)?);
+            let (place, frame) = (|| format!("{source}:{line}"), &event.header.frame_id);
+            frames.extend((!frame.is_empty()).then(|| (place(), frame.clone())));
+            hits.extend(event.once.iter().filter_map(|action| match action {
+                Action::Hits(settings) => Some((place(), HitSettings::clone(settings))),
+                _ => None,
+            }));
             events.push(event);
         }
         let mut ground = ground::Ground::default();
@@ -128,7 +106,7 @@ impl Scenario {
             terrain: ground.points(),
             event_count,
             timeline: Timeline::new(events),
-            files: [ground.files, bookings.allowance.files, speeches.files()].concat(),
+            files: [ground.files, bookings.allowance.files].concat(),
             bookings: bookings.list,
             hits,
             frames,
@@ -158,11 +136,4 @@ pub fn seconds_to_nanos(key: &str, seconds: f64) -> Result<i64, String> {
         return Err(format!("`{key}` is {seconds}; it must be from 0 to {MAX_SECONDS} seconds"));
     }
     Ok((seconds * SECOND as f64).round() as i64)
-}
-
-fn ground_pose(key: &str, numbers: &[Number]) -> Result<GroundPose, String> {
-    match numbers {
-        [x, y, z, yaw] => Ok([x.0, y.0, z.0, yaw.0].into()),
-        _ => Err(format!("`{key}` takes four numbers, [x, y, z, yaw], not {}", numbers.len())),
-    }
 }

@@ -2,72 +2,30 @@
 
 use super::Scenario;
 use limber_core::error::{at_line, find_name};
-use limber_core::sequence::{Director, Instruction, Order, Receipt, Selection};
+use limber_core::sequence::{Director, Instruction, Order, Receipt};
 use limber_core::{Error, Rig};
 use limber_io::script::{self, Allowance, ScriptFile};
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
 use std::collections::{BTreeSet, VecDeque};
-use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::Arc;
 
 /// Of one run. The rest are only counted.
 const MAX_WARNINGS: usize = 100;
 
-/// The keys of a `T`, or just a name, which stands for `{sequence: NAME}`.
-#[derive(Debug, Clone)]
-pub struct OrName<T>(pub T);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for OrName<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Either(PhantomData)).map(Self)
-    }
-}
-
-struct Either<T>(PhantomData<T>);
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
-    type Value = T;
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("a sequence's name, or keys and values")
-    }
-
-    fn visit_str<E: serde::de::Error>(self, name: &str) -> Result<T, E> {
-        T::deserialize(serde::de::value::MapDeserializer::new([("sequence", name)].into_iter()))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(map))
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SetSpeed {
-    #[serde(default)]
-    player: String,
-    #[serde(default)]
-    group: String,
-    #[serde(default)]
-    sequence: String,
-    speed: f64,
-}
-
-impl From<SetSpeed> for Order {
-    fn from(SetSpeed { player, group, sequence, speed }: SetSpeed) -> Self {
-        Self::SetSpeed(Selection { player, group, sequence }, speed)
-    }
-}
-
 /// A file's name and its text.
 #[derive(Debug)]
 pub struct Source(pub String, pub String);
 
+impl Source {
+    /// At `line`, unless the error has its own.
+    pub fn describe(&self, line: usize, error: Error) -> String {
+        let line = if error.line == 0 { line } else { error.line };
+        script::describe_warning(&at_line(line)(error), &self.1, &self.0)
+    }
+}
+
 /// An order, and where it was written.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Booking {
     /// Nanoseconds from the scenario's start.
     at: i64,
@@ -94,6 +52,11 @@ pub struct Bookings<'a> {
 impl Bookings<'_> {
     pub fn add(&mut self, at: i64, line: usize, order: Order) {
         self.list.push(Booking { at, order, source: self.source.clone(), line });
+    }
+
+    /// For a sequence of one event. No other scenario of the run makes the same.
+    pub fn new_name(&self) -> String {
+        format!("_event {:08x} {}", crc32fast::hash(self.source.0.as_bytes()), self.list.len())
     }
 
     pub fn import(&mut self, at: i64, line: usize, file: ScriptFile) -> Result<(), String> {
@@ -133,6 +96,11 @@ impl SequenceEvents {
         director.clone().map_or(Ok(()), |director| rehearse(director, &bookings))?;
         let waiting = bookings.iter().map(|booking| (booking.at, booking.order.clone())).collect();
         Ok(Self { director, waiting, sent: Vec::new() })
+    }
+
+    /// For a run in real time: see [`Director::notice`].
+    pub fn give_notice(&mut self, seconds: f64) {
+        self.director.iter_mut().for_each(|director| director.notice = seconds);
     }
 
     pub fn is_done(&self) -> bool {
@@ -175,7 +143,17 @@ fn is_edit(order: &Order) -> bool {
 
 /// Checks every order in turn, and logs what is doubtful.
 fn rehearse(mut director: Director, bookings: &[&Booking]) -> Result<(), String> {
-    let plays = bookings.iter().filter_map(|booking| match &booking.order {
+    let orders = bookings.iter().flat_map(|Booking { order, .. }| {
+        let elements: Vec<_> = match order {
+            Order::Load(script) => {
+                script.sequences.values().flat_map(|it| &it.1.elements).collect()
+            }
+            Order::Edit(edit) => vec![&edit.element],
+            _ => Vec::new(),
+        };
+        elements.into_iter().flat_map(|element| element.1.orders()).chain([order])
+    });
+    let plays = orders.filter_map(|order| match order {
         Order::Play(play) => Some((play.player.as_str(), play.group.as_str())),
         _ => None,
     });

@@ -2,6 +2,7 @@
 //!
 //! Fields have the names and the order of the ROS 2 Jazzy definitions, because CDR has no field tags.
 
+mod audio;
 mod cdr;
 mod cloud;
 mod contacts;
@@ -11,6 +12,7 @@ mod standard;
 #[cfg(test)]
 mod tests;
 
+pub use audio::*;
 pub use cdr::*;
 pub use cloud::*;
 pub use contacts::*;
@@ -33,8 +35,12 @@ macro_rules! message_types {
 }
 
 message_types! {
+    AudioData = "audio_common_msgs/msg/AudioData",
+    AudioInfo = "audio_common_msgs/msg/AudioInfo",
     Contacts = "ros_gz_interfaces/msg/Contacts",
     DiagnosticArray = "diagnostic_msgs/msg/DiagnosticArray",
+    IdsList = "hri_msgs/msg/IdsList",
+    Int16MultiArray = "std_msgs/msg/Int16MultiArray",
     JointState<'_> = "sensor_msgs/msg/JointState",
     MarkerArray = "visualization_msgs/msg/MarkerArray",
     Odometry = "nav_msgs/msg/Odometry",

@@ -2,6 +2,7 @@
 
 /// `package/Type` and its fields, for every standard type that limber writes and all that those contain.
 const STANDARD: &[&str] = &[
+    "audio_common_msgs/AudioData: uint8[] data",
     "builtin_interfaces/Duration: int32 sec, uint32 nanosec",
     "builtin_interfaces/Time: int32 sec, uint32 nanosec",
     "diagnostic_msgs/DiagnosticArray: std_msgs/Header header, \

@@ -40,7 +40,6 @@ pub mod xml;
 #[doc(hidden)]
 pub mod yaml;
 
-pub use audio::load_speech;
 pub use robot::Robot;
 #[doc(hidden)]
 pub use robot::{Recipe, RigSource};

@@ -1,4 +1,5 @@
-use crate::pipeline::{CONTROLS, Topic, Value};
+use crate::pipeline::Topic;
+use limber_io::script::controls::{CONTROLS, Value};
 
 fn assert_has(page: &str, rows: impl Iterator<Item = String>) {
     let text = std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR")));
@@ -15,7 +16,7 @@ fn the_manual_has_the_example_that_is_run() {
 #[test]
 fn the_manual_has_the_tables_of_inputs() {
     let topic = |topic: &Topic| {
-        let name = format!("{}{}", if topic.is_tf() { "/" } else { "" }, topic.name());
+        let name = format!("{}{}", if topic.is_absolute() { "/" } else { "" }, topic.name());
         let (types, [keep, about]) =
             (topic.types().join(" or ").replace("/msg", ""), topic.about());
         format!("| `{name}` | {types} | {keep} | {about} |")

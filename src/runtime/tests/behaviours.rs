@@ -191,7 +191,7 @@ fn change_settings(run: &mut Run, rig: &Rig) {
     run.command(Command::ReleaseLook);
     run.command(Command::ReleaseAim);
     run.command(Command::Blink);
-    run.send(Input::Voice(limber_core::speech::Voice { open: 1.0, stress: 1.0 }));
+    run.send(Input::Voice(limber_core::speech::Voice { open: 1.0, spread: 1.0, stress: 1.0 }));
     let face = Vec3::new(7.0, 1.0, 1.5);
     run.until("the face", |run| {
         run.send(Input::Face(face));

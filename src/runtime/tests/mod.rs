@@ -40,6 +40,7 @@ fn scripted(step: impl FnMut(&mut [Input]) + Send + 'static) -> impl Step {
         measured_base_to_odom: None,
         status: Default::default(),
         cues: Default::default(),
+        sounds: Default::default(),
     };
     Scripted(frame, step)
 }

@@ -2,7 +2,7 @@
 
 use super::gait::{GaitStatus, StopReason};
 use super::hits::Hit;
-use super::sequence::Cues;
+use super::sequence::{Cues, Sounds};
 use crate::math::{Iso, Vec3};
 use crate::rig::Rig;
 use crate::terrain::{Viewpoint, capsules};
@@ -32,6 +32,8 @@ pub struct Frame {
     pub status: Status,
     /// Those that sequences fired on this tick.
     pub cues: Cues,
+    /// What is to be heard with this command.
+    pub sounds: Sounds,
 }
 
 /// A commanded ray or hand, and its target, in `odom`.
@@ -74,6 +76,8 @@ pub struct Status {
     pub gait: GaitStatus,
     /// Goals that were given up for a commanded velocity or a stop.
     pub cancelled_goals: u64,
+    /// Emergency stops that a sequence began.
+    pub played_stops: u64,
     /// The revision of the terrain snapshot in use.
     pub terrain_revision: u64,
     /// Ticks on which the limiter had to clip a leg joint.

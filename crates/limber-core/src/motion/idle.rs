@@ -17,11 +17,25 @@ const FADE_TIME: f64 = 1.0;
 const DRIFT: f64 = 0.003;
 const DRIFT_RATES: [f64; 3] = [1.7, 2.3, 1.3];
 
+/// Brings a lively motion in and out.
+#[derive(Default)]
+pub struct Fade(f64);
+
+impl Fade {
+    pub fn step(&mut self, is_on: bool, period: f64) {
+        self.0 = (self.0 + if is_on { period } else { -period } / FADE_TIME).clamp(0.0, 1.0);
+    }
+
+    /// From 0 to 1.
+    pub fn level(&self) -> f64 {
+        ease(self.0)
+    }
+}
+
 pub struct Idle {
     period: f64,
     pub enabled: bool,
-    /// From 0 to 1 as the breathing fades in.
-    level: f64,
+    fade: Fade,
     /// Seconds of idling.
     time: f64,
     random: Pcg32,
@@ -41,7 +55,7 @@ impl Idle {
         Ok(Self {
             period,
             enabled: settings.enabled,
-            level: 0.0,
+            fade: Fade::default(),
             time: 0.0,
             random: Pcg32::seed_from_u64(settings.seed),
             breath: breath(rig, within("breathing", settings.breathing, 0.0..=10.0)?),
@@ -54,13 +68,12 @@ impl Idle {
 
     /// Adds the breathing to the pose.
     pub fn step(&mut self, cx: &mut Context) {
-        let fade = self.period / FADE_TIME;
-        self.level = (self.level + if self.enabled { fade } else { -fade }).clamp(0.0, 1.0);
-        if self.level == 0.0 {
+        self.fade.step(self.enabled, self.period);
+        if self.fade.0 == 0.0 {
             return;
         }
         self.time += self.period;
-        let (level, positions) = (ease(self.level), &mut cx.pose.positions);
+        let (level, positions) = (self.fade.level(), &mut cx.pose.positions);
         let breath = level * (1.0 - (TAU * self.time / BREATH_TIME).cos()) / 2.0;
         self.breath.iter().for_each(|&(joint, depth)| positions[joint] += depth * breath);
         self.choose_glance(&mut cx.jumps);
@@ -91,7 +104,7 @@ impl Idle {
             Fixation { point, source: Source::Glance }
         });
         let mut fixation = target.or(glance)?;
-        let size = DRIFT * ease(self.level) * self.glance_size.min(1.0);
+        let size = DRIFT * self.fade.level() * self.glance_size.min(1.0);
         let turn = Vec3::from(DRIFT_RATES.map(|rate| size * (rate * self.time).sin()));
         fixation.point += turn.cross(&(fixation.point - transform_point(base_to_odom, viewpoint)));
         Some(fixation)

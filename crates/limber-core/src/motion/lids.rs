@@ -1,6 +1,7 @@
 //! Eyelids. They blink on request; and on a lively robot also now and then and with a wide shift of the gaze,
 //! and they ride on the eyes as those look up and down.
 
+use super::idle::Fade;
 use super::joints::rest_axis;
 use crate::math::{Vec3, ease};
 use crate::rig::{JointId, Rig};
@@ -11,9 +12,8 @@ use rand_pcg::Pcg32;
 const CLOSING: f64 = 0.08;
 const SHUT: f64 = 0.02;
 const OPENING: f64 = 0.17;
-/// Seconds between two blinks that nothing causes, and in which the riding fades in.
+/// Seconds between two blinks that nothing causes.
 const PAUSE: std::ops::Range<f64> = 1.5..6.0;
-const FADE_TIME: f64 = 1.0;
 /// Radians: a shift of the gaze that brings a blink.
 const WIDE: f64 = 0.5;
 /// The share of the eyes' pitch that a lid follows.
@@ -29,8 +29,8 @@ pub struct Lids {
     /// Each joint of one eye, and how far down it turns that.
     pitch: Vec<(JointId, f64)>,
     may_be_lively: bool,
-    /// From 0 to 1.
-    level: f64,
+    /// Of the riding.
+    fade: Fade,
     closing: f64,
     /// Seconds into the blink under way, and until the next.
     blink: Option<f64>,
@@ -56,7 +56,7 @@ impl Lids {
             lids: lids().map(|lid| (lid.joint, lid.closed, RIDING * down(lid.joint))).collect(),
             pitch: eye.map(|&joint| (joint, down(joint))).collect(),
             may_be_lively: rig.settings.idle.blinks,
-            level: 0.0,
+            fade: Fade::default(),
             closing: times.fold(CLOSING, f64::max),
             blink: None,
             pause: 2.0,
@@ -70,8 +70,8 @@ impl Lids {
 
     /// After the eyes have turned. `gaze` is the way from them to their target.
     pub fn step(&mut self, rig: &Rig, is_lively: bool, gaze: Option<Vec3>, positions: &mut [f64]) {
-        let (is_lively, fade) = (is_lively && self.may_be_lively, self.period / FADE_TIME);
-        self.level = (self.level + if is_lively { fade } else { -fade }).clamp(0.0, 1.0);
+        let is_lively = is_lively && self.may_be_lively;
+        self.fade.step(is_lively, self.period);
         let before = std::mem::replace(&mut self.gaze, gaze);
         self.pause -= self.period * f64::from(is_lively);
         if self.pause < 0.0
@@ -85,7 +85,7 @@ impl Lids {
         let shut =
             self.blink.map_or(0.0, |it| ease(it / self.closing) - ease((it - opens) / opening));
         let turned = |&(joint, down): &(JointId, f64)| (positions[joint] - rig.rest[joint]) * down;
-        let pitch = self.pitch.iter().map(turned).sum::<f64>() * ease(self.level);
+        let pitch = self.pitch.iter().map(turned).sum::<f64>() * self.fade.level();
         for &(joint, closed, riding) in &self.lids {
             let open = positions[joint] + riding * pitch;
             positions[joint] = open + (closed - open) * shut;

@@ -2,6 +2,7 @@
 //!
 //! Each behaviour is one file or folder. It allocates in `new` and never afterwards, and reads no other's state.
 
+mod acts;
 mod aim;
 mod attention;
 mod body;
@@ -81,8 +82,10 @@ pub enum Input {
     Face(Vec3),
     /// Someone is speaking from that direction now.
     Speaker(Vec3),
-    /// The robot's own speech, from an [`Utterance`](speech::Utterance). It holds for 0.15 s.
+    /// The robot's own speech, from an [`Ear`](speech::Ear). It holds for 0.15 s.
     Voice(speech::Voice),
+    /// Comes out with this tick's [cues](Frame::cues).
+    Cue(sequence::Name),
     /// Walks for half a second; send it again to go on.
     Velocity(Velocity),
     /// Walks there, and faces that way.
@@ -180,7 +183,7 @@ impl Input {
             Self::Look(point) | Self::Aim(point) | Self::Face(point) | Self::Speaker(point) => {
                 finite(point.as_slice())
             }
-            Self::Voice(it) => [it.open, it.stress].iter().all(|share| (0.0..=1.0).contains(share)),
+            Self::Voice(voice) => voice.is_valid(),
             Self::Hand { point, rotation, .. } => {
                 finite(point.as_slice()) && rotation.is_none_or(|it| (it.norm() - 1.0).abs() < 1e-3)
             }
@@ -333,7 +336,7 @@ impl Controller {
             idle: idle::Idle::new(&rig, seconds).map_err(under("idle"))?,
             attention: attention::Attention::new(rig.settings.idle.seed, seconds),
             lids: lids::Lids::new(&rig, seconds),
-            mouth: speech::Mouth::new(&rig, seconds),
+            mouth: speech::Mouth::new(&rig, seconds).map_err(under("speech"))?,
             hang: hang::Hang::new(&rig),
             aim: aiming,
             lean: aim::Lean::new(&rig, &upper, seconds),
@@ -375,6 +378,7 @@ impl Controller {
             Input::Face(point) => self.attention.see(within_horizon(*point)),
             Input::Speaker(point) => self.attention.hear(within_horizon(*point)),
             Input::Voice(voice) => self.mouth.set(*voice),
+            Input::Cue(name) => self.sequencer.backlog.push(name, 1),
             Input::Hand { side, point, rotation } => {
                 self.hands[*side as usize].iter_mut().for_each(|hand| hand.set(*point, *rotation));
             }
@@ -400,7 +404,7 @@ impl Controller {
             }
             Input::Terrain(terrain) => std::mem::swap(terrain, &mut self.terrain),
             Input::Reactions(reactions) => self.hits.swap_reactions(reactions),
-            Input::Sequence(instruction) => self.sequencer.players.obey(instruction),
+            Input::Sequence(instruction) => self.instruct(instruction),
             Input::Command(command) => self.obey(*command),
             Input::Restart(restart) => self.restart(restart),
             Input::StartFrom(measured) => self.start_from(measured),

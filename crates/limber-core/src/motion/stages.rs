@@ -15,11 +15,19 @@ use crate::rig::{LEFT, RIGHT};
 impl Controller {
     /// The live targets, as the players move them. It also runs the players' clocks.
     pub(super) fn pursue_targets(&mut self) -> Targets {
-        let in_odom = |point: Option<Vec3>| {
-            transform_point(&self.cx.body.base_to_odom, &point.unwrap_or_default())
-        };
+        let base_to_odom = self.cx.body.base_to_odom;
+        let in_odom =
+            |point: Option<Vec3>| transform_point(&base_to_odom, &point.unwrap_or_default());
         let eyes = self.look.as_ref().map(|look| look.viewpoint);
         let pivot = self.aim.as_ref().map(|aim| aim.pivot);
+        let bearings = Bearings {
+            heading: self.walker.as_ref().map_or(self.cx.body.heading, Walker::path_heading),
+            eyes: in_odom(eyes.or(pivot)),
+            notice: self.walker.as_ref().map_or(0.0, Walker::notice),
+            answer: self.walker.as_ref().and_then(Walker::answer),
+        };
+        self.sequencer.step(&self.rig, &bearings, &mut self.cx.jumps, self.period);
+        self.act();
         let mut live = [
             (Source::Look, &mut self.look_target, eyes),
             (Source::Aim, &mut self.aim_target, pivot.or(eyes)),
@@ -32,13 +40,6 @@ impl Controller {
         {
             live[0] = Some(Fixation { point: self.correction.point(&face.point), ..face });
         }
-        let bearings = Bearings {
-            heading: self.walker.as_ref().map_or(self.cx.body.heading, Walker::path_heading),
-            eyes: in_odom(eyes.or(pivot)),
-            notice: self.walker.as_ref().map_or(0.0, Walker::notice),
-            answer: self.walker.as_ref().and_then(Walker::answer),
-        };
-        self.sequencer.step(&self.rig, &bearings, &mut self.cx.jumps, self.period);
         let [look, aim] = self.sequencer.steer(live, &bearings.eyes);
         Targets { look, aim }
     }
@@ -138,6 +139,7 @@ impl Controller {
         let root = base * self.rig.link_to_base(self.rig.root, &frame.positions);
         frame.stamp = stamp;
         frame.cues = self.sequencer.take_cues();
+        frame.sounds = std::mem::take(&mut self.sequencer.sounds);
         frame.base_to_odom = base;
         frame.root_to_odom = root;
         frame.root_velocity = (root.translation.vector - before.translation.vector) * rate;

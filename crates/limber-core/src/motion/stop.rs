@@ -12,7 +12,7 @@ use super::body::PelvisOffset;
 use super::gait::{Drive, StopReason, Walker};
 use super::hold::Hold;
 use super::joints::independent_joints;
-use super::sequence::FOREVER;
+use super::sequence::{FOREVER, Run};
 use super::{Controller, Measurement};
 use crate::rig::{Limits, Rig};
 
@@ -129,10 +129,11 @@ impl Controller {
         walker.set_goal(None);
     }
 
-    fn drop_orders(&mut self) {
+    pub(super) fn drop_orders(&mut self) {
         self.commanded = Default::default();
         self.cancel_goal();
         self.recenter.cancel();
-        self.sequencer.players.pause_those(|run| self.stop.is_latched || run.has_stepped(FOREVER));
+        let walks = |run: &Run| run.track.walks || run.has_stepped(FOREVER);
+        self.sequencer.players.pause_those(|run| self.stop.is_latched || walks(run));
     }
 }

@@ -21,6 +21,7 @@ pub struct Anatomy {
     pub eyes: Vec<Eye>,
     pub lids: Vec<Lid>,
     pub jaw: Option<Jaw>,
+    pub lips: Vec<Lip>,
     pub arms: [Option<Arm>; 2],
     /// The joints of closed linkages, which stay at rest.
     pub linkage: Vec<JointId>,
@@ -94,6 +95,13 @@ pub struct Eye {
 pub struct Jaw {
     pub joint: JointId,
     pub open: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Lip {
+    pub joint: JointId,
+    /// Where it is for *ah*, *ee* and *oo*, if not at rest.
+    pub shapes: [Option<f64>; 3],
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -185,6 +185,7 @@ impl Builder<'_> {
             eyes,
             lids: parts.lids.clone(),
             jaw: parts.jaw,
+            lips: parts.lips.clone(),
             arms,
             linkage: parts.linkage.clone(),
             gaze,

@@ -30,6 +30,8 @@ pub struct RigOptions {
     /// Each lid's joint, and its position when closed.
     pub lids: Option<BTreeMap<String, Number>>,
     pub jaw: Option<String>,
+    /// By joint.
+    pub lips: Option<BTreeMap<String, LipEntry>>,
     pub left_arm: Option<Vec<String>>,
     pub right_arm: Option<Vec<String>>,
     pub left_elbow: Option<String>,
@@ -48,6 +50,7 @@ pub struct RigOptions {
     pub recenter: RecenterSettings,
     pub hits: HitSettings,
     pub idle: IdleSettings,
+    pub speech: SpeechSettings,
     pub gait: GaitSettings,
     /// By joint.
     pub motors: BTreeMap<String, MotorSettings>,
@@ -67,6 +70,7 @@ impl RigOptions {
         let limbs = [&self.left_leg, &self.right_leg, &self.left_arm, &self.right_arm];
         let chains = limbs.into_iter().chain([&self.spine, &self.neck]).flatten();
         let lids = self.lids.iter().flat_map(BTreeMap::keys);
+        let lids = lids.chain(self.lips.iter().flat_map(BTreeMap::keys));
         chains.chain(self.eyes.iter().flatten()).flatten().chain(lids).chain(&self.jaw)
     }
 
@@ -82,6 +86,7 @@ impl RigOptions {
             recenter,
             hits,
             idle,
+            speech: self.speech.clone(),
             gait,
             motors: self.motors.clone(),
             terrain,
@@ -102,6 +107,15 @@ pub struct LimitsEntry {
     pub upper: Option<Number>,
     pub velocity: Option<Positive>,
     pub acceleration: Option<Positive>,
+}
+
+/// Where a joint of the lips is for each vowel. For one that is left out, it stays at rest.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LipEntry {
+    pub ah: Option<Number>,
+    pub ee: Option<Number>,
+    pub oo: Option<Number>,
 }
 
 /// The rectangle that a foot stands on.

@@ -23,6 +23,7 @@ pub struct Report<'a> {
     pub eyes: Vec<EyeReport<'a>>,
     pub lids: Vec<LidReport<'a>>,
     pub jaw: Option<JawReport<'a>>,
+    pub lips: Vec<LipReport<'a>>,
     pub arms: Sides<Option<ArmReport<'a>>>,
     pub linkage: Vec<&'a str>,
     pub mechanisms: Vec<super::mechanism::MechanismReport<'a>>,
@@ -97,6 +98,13 @@ pub struct EyeReport<'a> {
 pub struct JawReport<'a> {
     pub joint: &'a str,
     pub open: f64,
+}
+
+#[derive(Serialize)]
+pub struct LipReport<'a> {
+    pub joint: &'a str,
+    /// For *ah*, *ee* and *oo*.
+    pub shapes: [Option<f64>; 3],
 }
 
 #[derive(Serialize)]
@@ -219,6 +227,11 @@ impl Rig {
             eyes: anatomy.eyes.iter().map(eye).collect(),
             lids: anatomy.lids.iter().map(lid).collect(),
             jaw: anatomy.jaw.map(|jaw| JawReport { joint: name(jaw.joint), open: jaw.open }),
+            lips: anatomy
+                .lips
+                .iter()
+                .map(|lip| LipReport { joint: name(lip.joint), shapes: lip.shapes })
+                .collect(),
             arms: Sides::of(&anatomy.arms, |side| side.as_ref().map(arm)),
             linkage: names(&anatomy.linkage),
             mechanisms: self.mechanisms.iter().map(|mechanism| mechanism.report(self)).collect(),

@@ -62,9 +62,9 @@ impl RigSource {
         writer.rays();
         writer.joints();
         writer.motors();
-        writer.comment("Behaviours. A length that is null scales with the rig.");
-        let settings = Settings { motors: Default::default(), ..rig.settings.clone() };
-        writer.text + &serde_saphyr::to_string(&settings).unwrap_or_default()
+        writer.behaviours(rig);
+        writer.servos(rig);
+        writer.text
     }
 }
 
@@ -78,6 +78,13 @@ impl Writer<'_> {
         let hash = if live { "" } else { "# " };
         self.text += format!("{indent}{hash}{}: {value}", key.trim_start()).trim_end();
         self.text.push('\n');
+    }
+
+    /// A part that the robot lacks is left out, unless the rig file said so or that is in doubt.
+    fn part(&mut self, live: bool, key: &str, joints: &[&str], is_given: bool) {
+        if !joints.is_empty() || is_given || !live {
+            self.line(live, key, &chain(joints));
+        }
     }
 
     /// Says what the doubt about `key` is, if there is one.
@@ -131,22 +138,45 @@ impl Writer<'_> {
         self.comment("Each part's joints, from the body outwards; [] for a part that it lacks.");
         let Report { legs, arms, spine, neck, eyes, lids, linkage, .. } = self.report;
         let live = self.is_settled("left_leg");
-        self.line(live, "left_leg", &chain(legs.as_ref().map_or(&[], |legs| &legs.left.joints)));
-        self.line(live, "right_leg", &chain(legs.as_ref().map_or(&[], |legs| &legs.right.joints)));
+        let given = &self.source.options;
+        let is_given = given.left_leg.is_some() || given.right_leg.is_some();
+        self.part(live, "left_leg", legs.as_ref().map_or(&[], |legs| &legs.left.joints), is_given);
+        self.part(
+            live,
+            "right_leg",
+            legs.as_ref().map_or(&[], |legs| &legs.right.joints),
+            is_given,
+        );
+        let is_given = given.left_arm.is_some() || given.right_arm.is_some();
         for (side, arm) in arms.named() {
-            let joints = chain(arm.as_ref().map_or(&[], |arm| &arm.joints));
-            self.line(live, &format!("{side}_arm"), &joints);
+            let joints = arm.as_ref().map_or(&[][..], |arm| &arm.joints);
+            self.part(live, &format!("{side}_arm"), joints, is_given);
             if let Some(elbow) = arm.as_ref().and_then(|arm| arm.elbow) {
                 self.line(live, &format!("{side}_elbow"), &word(elbow));
             }
         }
-        self.line(live, "spine", &chain(spine));
-        self.line(live, "neck", &chain(neck));
-        self.line(live, "eyes", &list(eyes.iter().map(|eye| chain(&eye.joints))));
-        let lids = map(lids.iter().map(|lid| (lid.joint, lid.closed)));
-        self.line(live, "lids", &format!("{lids} # where each is closed"));
+        self.part(live, "spine", spine, given.spine.is_some());
+        self.part(live, "neck", neck, given.neck.is_some());
+        if !eyes.is_empty() || given.eyes.is_some() {
+            self.line(live, "eyes", &list(eyes.iter().map(|eye| chain(&eye.joints))));
+        }
+        if !lids.is_empty() || given.lids.is_some() {
+            let lids = map(lids.iter().map(|lid| (lid.joint, lid.closed)));
+            self.line(live, "lids", &format!("{lids} # where each is closed"));
+        }
         if let Some(jaw) = &self.report.jaw {
             self.line(live, "jaw", &word(jaw.joint));
+        }
+        if !self.report.lips.is_empty() || given.lips.is_some() {
+            let lips = self.report.lips.iter().map(|lip| {
+                let shapes = ["ah", "ee", "oo"].into_iter().zip(lip.shapes);
+                format!(
+                    "{}: {}",
+                    word(lip.joint),
+                    map(shapes.filter_map(|(to, at)| Some((to, at?))))
+                )
+            });
+            self.line(live, "lips", &format!("{{{}}}", Vec::from_iter(lips).join(", ")));
         }
         if !linkage.is_empty() || self.source.options.linkage.is_some() {
             let live = self.is_settled("linkage");
@@ -195,6 +225,47 @@ impl Writer<'_> {
         for joint in joints.iter().filter(|joint| joint.mimic.is_none()) {
             let given = file.rest.contains_key(joint.name);
             self.line(given, &format!("  {}", word(joint.name)), &number(joint.rest));
+        }
+    }
+
+    /// Those of parts that it lacks are left out, unless the rig file changed them.
+    fn behaviours(&mut self, rig: &Rig) {
+        self.comment("Behaviours. A length that is null scales with the rig.");
+        let sections = |settings: &Settings| {
+            let text = serde_saphyr::to_string(settings).unwrap_or_default();
+            let lines = Vec::from_iter(text.split_inclusive('\n'));
+            Vec::from_iter(
+                lines.chunk_by(|_, next| next.starts_with([' ', '-'])).map(<[_]>::concat),
+            )
+        };
+        let (anatomy, usual) = (&rig.anatomy, sections(&Settings::default()));
+        let has = |section: &str| match section.split(':').next() {
+            Some("gait" | "terrain") => anatomy.legs.is_some(),
+            Some("recenter") => anatomy.legs.is_some() || !anatomy.spine.is_empty(),
+            Some("aim") => anatomy.aim.is_some(),
+            Some("hands") => anatomy.arms.iter().any(Option::is_some),
+            _ => true,
+        };
+        let own = sections(&Settings { motors: Default::default(), ..rig.settings.clone() });
+        self.text.extend(own.into_iter().filter(|it| has(it) || !usual.contains(it)));
+    }
+
+    fn servos(&mut self, rig: &Rig) {
+        if !rig.settings.servos.is_empty() {
+            return;
+        }
+        self.comment("To drive servos, uncomment this, name the port and the ids, and run `limber servo calibrate`.");
+        self.text += "# servos:\n\
+                      #   - protocol: dynamixel # or feetech, maestro or pca9685; one entry for each bus\n\
+                      #     port: /dev/serial/by-id/YOUR-ADAPTER\n\
+                      #     joints:\n";
+        let has_motor =
+            |&(id, joint): &(usize, &limber_core::rig::Joint)| match rig.mechanism_of(id) {
+                Some(mechanism) => mechanism.actuators.iter().any(|actuator| actuator.joint == id),
+                None => joint.mimic.is_none() && !rig.anatomy.linkage.contains(&id),
+            };
+        for (number, (_, joint)) in (1..).zip(rig.joints.iter().enumerate().filter(has_motor)) {
+            self.text += &format!("#       - {{name: {}, id: {number}}}\n", word(&joint.name));
         }
     }
 

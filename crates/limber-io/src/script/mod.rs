@@ -2,15 +2,20 @@
 
 mod allowance;
 mod blender;
+pub mod controls;
+pub mod element;
 mod play_motion2;
+mod players;
 
 pub use allowance::Allowance;
 pub use blender::describe_export;
+pub use element::Element;
+pub use players::OrName;
 
 use crate::yaml::{self, Both};
 use limber_core::error::at_line;
 use limber_core::rig::settings::{ChannelSettings, RetargetSettings, TooFast};
-use limber_core::sequence::{ClipEntry, Named, Script, SequenceEntry};
+use limber_core::sequence::{ClipEntry, ElementEntry, Named, Script, SequenceEntry};
 use limber_core::{Error, Located, retarget};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -22,7 +27,22 @@ use std::path::{Path, PathBuf};
 pub struct ScriptFile {
     pub version: yaml::Version,
     pub clips: Named<Both<Import, ClipEntry>>,
-    pub sequences: Named<SequenceEntry>,
+    pub sequences: Named<Both<Elements, SequenceEntry>>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Elements {
+    elements: Vec<Located<Element>>,
+}
+
+/// Reads the files that it names, which are relative to `folder`.
+pub fn import_element(
+    Located(line, element): Located<Element>,
+    folder: &Path,
+    allowance: &mut Allowance,
+) -> Result<Located<ElementEntry>, Error> {
+    Ok(Located(line, element.import(folder, allowance).map_err(at_line(line))?))
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -73,17 +93,20 @@ pub fn parse(
 }
 
 impl ScriptFile {
-    /// Fills in each clip that names another tool's file.
+    /// Fills in each clip and element that names a file.
     pub fn import(self, folder: &Path, allowance: &mut Allowance) -> Result<Script, Error> {
-        let mut script = Script { sequences: self.sequences, ..Script::default() };
+        let mut script = Script::default();
         for (name, Located(line, Both(keys, clip))) in self.clips {
             let mut clip = Located(line, clip);
             import(&name, keys, &mut clip, folder, allowance)?;
             allowance.hold_clip(&clip.1).map_err(at_line(line))?;
             script.clips.insert(name, clip);
         }
-        for Located(line, sequence) in script.sequences.values() {
-            allowance.hold_sequence(sequence).map_err(at_line(*line))?;
+        for (name, Located(line, Both(Elements { elements }, mut sequence))) in self.sequences {
+            let elements = elements.into_iter().map(|it| import_element(it, folder, allowance));
+            sequence.elements = elements.collect::<Result<_, _>>()?;
+            allowance.hold_sequence(&sequence).map_err(at_line(line))?;
+            script.sequences.insert(name, Located(line, sequence));
         }
         Ok(script)
     }

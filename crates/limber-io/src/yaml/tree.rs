@@ -4,13 +4,15 @@
 //! more than doubles the time that the crate takes to build.
 
 use super::{budget, spaces};
+use itertools::Itertools;
 use limber_core::error::nearest;
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqDeserializer};
 use serde::de::{self, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 use serde_saphyr::Spanned;
 
-/// One map, with the keys of two structs. The second refuses those that neither has.
+/// One map, with the keys of two structs. The last refuses those that none has. Any tuple struct of this name
+/// is read so, and they nest.
 #[derive(Debug, Clone, Default, Deserialize)]
 pub struct Both<A, B>(pub A, pub B);
 
@@ -45,6 +47,9 @@ impl de::Error for Fault {
 
 impl Fault {
     fn unknown_key(key: &str, valid: &[&str]) -> Self {
+        // The others are not for people to write.
+        let valid =
+            Vec::from_iter(valid.iter().copied().filter(|key| !key.starts_with('_')).unique());
         let listed = valid.join(", ");
         de::Error::custom(match nearest(key, valid.iter().copied()) {
             Some(near) => {
@@ -328,12 +333,14 @@ impl<'de> Deserializer<'de> for Node {
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
         name: &str,
-        _: usize,
+        parts: usize,
         visitor: V,
     ) -> Result<V::Value, Fault> {
         let line = self.line;
         match name {
-            "Both" => at_line(line, visitor.visit_seq(Shared(self.map(as_map), Vec::new()))),
+            "Both" => {
+                at_line(line, visitor.visit_seq(&mut Shared(self.map(as_map), Vec::new(), parts)))
+            }
             "Located" => {
                 let pair = vec![Self { line, value: Value::Integer(line as i64) }, self];
                 Self { line, value: Value::List(pair) }.deserialize_any(visitor)
@@ -384,8 +391,8 @@ impl<'de> Deserializer<'de> for Node {
     }
 }
 
-/// What is left of the map of a [`Both`], and the keys that have been asked for.
-struct Shared(Node, Vec<&'static str>);
+/// What is left of the map of a [`Both`], the keys that have been asked for, and how many structs are to come.
+struct Shared(Node, Vec<&'static str>, usize);
 
 impl<'de> SeqAccess<'de> for Shared {
     type Error = Fault;
@@ -411,22 +418,32 @@ impl<'de> Deserializer<'de> for &mut Shared {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        let Shared(Node { value: Value::Map(entries), .. }, known) = self else {
+        let Shared(Node { value: Value::Map(entries), .. }, known, parts) = self else {
             return self.deserialize_any(visitor);
         };
         let name = |key: &Node| String::deserialize(key.clone()).unwrap_or_default();
         let own = entries.extract_if(.., |(key, _)| fields.contains(&&*name(key))).collect();
-        let is_second = !known.is_empty();
+        *parts -= 1;
         known.extend(fields);
-        match entries.first().filter(|_| is_second) {
+        match entries.first().filter(|_| *parts == 0) {
             Some((key, _)) => at_line(key.line, Err(Fault::unknown_key(&name(key), known))),
             None => visitor.visit_map(Entries::new(own)),
         }
     }
 
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        parts: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.2 += parts - 1;
+        visitor.visit_seq(self)
+    }
+
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
-        newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        newtype_struct seq tuple map enum identifier ignored_any
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Hit {
 pub struct Hits {
     period: f64,
     reactions: Arc<Reactions>,
+    /// Its own, while `reactions` are a sequence's.
+    set_aside: Option<Arc<Reactions>>,
     flinch: Flinch,
     /// Applies to the hits that follow.
     pub gain: f64,
@@ -80,6 +82,7 @@ impl Hits {
         Ok(Self {
             period,
             reactions: Arc::new(Reactions::new(rig, &rig.settings.hits)?),
+            set_aside: None,
             gain: 1.0,
             voices: std::array::from_fn(|_| Voice {
                 swells: Vec::with_capacity(flinch.most_swells(rig)),
@@ -97,7 +100,26 @@ impl Hits {
 
     /// Leaves the old reactions in `reactions`. Those of their clips that are playing are eased out.
     pub fn swap_reactions(&mut self, reactions: &mut Arc<Reactions>) {
+        self.borrow_reactions(None);
         std::mem::swap(&mut self.reactions, reactions);
+        self.cut_clips();
+    }
+
+    /// Uses a sequence's in place of its own, or with `None` its own again. The sequence must outlive that.
+    pub fn borrow_reactions(&mut self, lent: Option<&Arc<Reactions>>) {
+        let Some(next) = lent.cloned().or_else(|| self.set_aside.take()) else { return };
+        let last = std::mem::replace(&mut self.reactions, next);
+        if lent.is_some() {
+            self.set_aside.get_or_insert(last);
+        }
+        self.cut_clips();
+    }
+
+    pub fn borrowed(&self) -> Option<&Arc<Reactions>> {
+        self.set_aside.as_ref().map(|_| &self.reactions)
+    }
+
+    fn cut_clips(&mut self) {
         for voice in self.voices.iter_mut().filter(|voice| voice.clip.is_some()) {
             self.cut_short |= voice.remaining() > 0.0;
             voice.duration = 0.0;

@@ -16,7 +16,7 @@ mod footwork;
 mod made;
 mod mannequin;
 mod proportions;
-mod signal;
+pub(super) mod signal;
 mod skeleton;
 mod source;
 mod stance;

@@ -1,37 +1,36 @@
 //! Checks what was written against the robot, and builds each element.
 
+use super::action::{Act, Deed};
 use super::animation::{Animation, Manner};
 use super::layer::Layer;
 use super::script::{ElementEntry, SequenceEntry};
+use super::sound::{Passage, Sound};
 use super::span::{Span, nanos, seconds};
 use super::stock::{Stocks, fades};
 use super::track::ElementReport;
 use super::travel::Move;
-use super::{Name, checked_name};
+use super::{Easing, Name, Order, checked_name};
 use crate::error::{Error, Located, at_line, find_name, unknown, within};
 use crate::math::Vec3;
 use crate::motion::clip::{Channel, Clip, Mode};
 use crate::rig::Rig;
+use itertools::Itertools;
 use std::sync::Arc;
 
 pub const MAX_SECONDS: f64 = 1e6;
 /// Nanoseconds: the shortest loop of a sequence or of an element.
 pub const SHORTEST: i64 = 1_000_000;
 
-#[derive(Debug)]
-pub enum Element {
-    Animate(Animation),
-    Move(Move),
-    Cue(Name),
-}
-
 /// An element that has been checked, and built as far as that can be done without the others.
 #[derive(Debug)]
 pub struct Part {
     pub written: ElementEntry,
-    pub span: Span,
-    pub element: Element,
     pub report: Arc<ElementReport>,
+    pub animation: Option<Animation>,
+    pub movement: Option<Move>,
+    pub cue: Option<(Span, Name)>,
+    pub passages: Vec<Passage>,
+    pub act: Option<Arc<Act>>,
 }
 
 impl Part {
@@ -40,7 +39,7 @@ impl Part {
     }
 
     pub fn cue(&self) -> Option<Name> {
-        if let Element::Cue(name) = self.element { Some(name) } else { None }
+        self.cue.map(|(_, name)| name)
     }
 }
 
@@ -54,38 +53,39 @@ pub struct Builder<'a> {
 
 impl Builder<'_> {
     pub fn part(&self, Located(line, written): &Located<ElementEntry>) -> Result<Part, Error> {
-        let (span, element) = self.element(written).map_err(at_line(*line))?;
-        let (name, kind) = (written.name.clone().unwrap_or_default(), written.kind());
-        let (start, stop, loops) = (span.start, span.stop(), written.loops);
-        let report = Arc::new(ElementReport { name, kind, start, stop, loops });
-        Ok(Part { written: written.clone(), span, element, report })
+        self.build(written).map_err(at_line(*line))
     }
 
-    fn element(&self, written: &ElementEntry) -> Result<(Span, Element), Error> {
+    /// With no `stop`, what has no length of its own takes that of the longest clip or sound.
+    fn build(&self, written: &ElementEntry) -> Result<Part, Error> {
         written.check_keys()?;
-        if let Some(clip) = &written.animate {
-            let animation = self.animation(written, clip)?;
-            return Ok((animation.span, Element::Animate(animation)));
-        }
-        let span = span(written, 0)?;
-        if let Some(cue) = &written.cue {
-            return Ok((span, Element::Cue(checked_name(cue)?)));
-        }
-        if span.length == 0 {
-            let kind = written.kind();
-            return Err(format!("`{kind}` takes time; give a `stop` after the `start`").into());
-        }
-        let vector = |key: &str, numbers: &Option<Vec<f64>>| match numbers.as_deref() {
-            None => Ok::<_, Error>(Vec3::zeros()),
-            Some(&[x, y, z]) if [x, y, z].iter().all(|n| n.abs() <= 1e4) => Ok(Vec3::new(x, y, z)),
-            Some(_) => {
-                Err(format!("`{key}` takes three numbers, [x, y, z], each within ±10000").into())
-            }
+        let animation =
+            written.animate.as_ref().map(|it| self.animation(written, it)).transpose()?;
+        let volume = within("volume", written.volume.unwrap_or(1.0), 0.0..=10.0)?;
+        let passage = |sound: &Sound| {
+            let length = nanos(within("sound", sound.seconds, 0.0..=MAX_SECONDS)?).max(SHORTEST);
+            let span = Span { easing: Easing::default(), ..span(written, length)? };
+            Ok::<_, Error>(Passage { span, sound: sound.clone(), volume })
         };
-        let (shift, turn) =
-            (vector("translate", &written.translate)?, vector("rotate", &written.rotate)?);
-        let target = written.target.unwrap_or_default();
-        Ok((span, Element::Move(Move { span, target, shift, turn })))
+        let passages: Vec<_> = written.sounds.iter().map(passage).try_collect()?;
+        let own = animation.iter().map(|it| it.span).chain(passages.iter().map(|it| it.span));
+        let span = match own.max_by_key(|span| span.length) {
+            Some(longest) => Span { easing: written.easing.checked()?, ..longest },
+            None => span(written, 0)?,
+        };
+        let cue = written.cue.as_deref().map(checked_name).transpose()?;
+        let act = written.action.as_ref().map(|it| Act::new(self.rig, span, it)).transpose()?;
+        let (name, kind) = (written.name.clone().unwrap_or_default(), written.kind());
+        let (start, stop, loops) = (span.start, span.stop(), written.loops);
+        Ok(Part {
+            written: written.clone(),
+            report: Arc::new(ElementReport { name, kind, start, stop, loops }),
+            animation,
+            movement: movement(written, span)?,
+            cue: cue.map(|name| (span, name)),
+            passages,
+            act: act.map(Arc::new),
+        })
     }
 
     fn animation(&self, written: &ElementEntry, name: &str) -> Result<Animation, Error> {
@@ -137,6 +137,23 @@ impl Builder<'_> {
     }
 }
 
+fn movement(written: &ElementEntry, span: Span) -> Result<Option<Move>, Error> {
+    let vector = |key: &str, numbers: &Option<Vec<f64>>| match numbers.as_deref() {
+        None => Ok::<_, Error>(Vec3::zeros()),
+        Some(_) if span.length == 0 => {
+            Err(format!("`{key}` takes time; give a `stop` after the `start`").into())
+        }
+        Some(&[x, y, z]) if [x, y, z].iter().all(|n| n.abs() <= 1e4) => Ok(Vec3::new(x, y, z)),
+        Some(_) => {
+            Err(format!("`{key}` takes three numbers, [x, y, z], each within ±10000").into())
+        }
+    };
+    let (shift, turn) =
+        (vector("translate", &written.translate)?, vector("rotate", &written.rotate)?);
+    let target = written.target.unwrap_or_default();
+    Ok(written.moves().then_some(Move { span, target, shift, turn }))
+}
+
 /// `natural` is the length of one loop where no `stop` is given.
 fn span(written: &ElementEntry, natural: i64) -> Result<Span, Error> {
     let start = within("start", written.start, 0.0..=MAX_SECONDS)?;
@@ -180,22 +197,49 @@ impl ElementEntry {
             ("translate", self.translate.is_some()),
             ("rotate", self.rotate.is_some()),
             ("cue", self.cue.is_some()),
+            ("say", self.sounds.iter().any(|sound| sound.speech.is_some())),
+            ("sound", !self.sounds.is_empty()),
+            ("action", self.action.is_some()),
         ];
         kinds.into_iter().filter_map(|(kind, is_given)| is_given.then_some(kind))
     }
 
-    fn check_keys(&self) -> Result<(), Error> {
-        if self.kinds().count() != 1 {
-            return Err("an element has exactly one of animate, translate, rotate and cue".into());
+    fn moves(&self) -> bool {
+        self.translate.is_some() || self.rotate.is_some()
+    }
+
+    /// Whether it has a clip, a move or a sound.
+    #[doc(hidden)]
+    pub fn needs_player(&self) -> bool {
+        self.animate.is_some() || self.moves() || !self.sounds.is_empty()
+    }
+
+    pub(super) fn deeds(&self) -> impl Iterator<Item = &Deed> {
+        self.action.iter().flat_map(|action| &action.deeds)
+    }
+
+    /// What it tells other players.
+    #[doc(hidden)]
+    pub fn orders(&self) -> impl Iterator<Item = &Order> {
+        self.action.iter().flat_map(|action| &action.orders)
+    }
+
+    /// Whether it has anything to do, and no key that does nothing.
+    #[doc(hidden)]
+    pub fn check_keys(&self) -> Result<(), Error> {
+        if self.kinds().next().is_none() {
+            return Err("this does nothing: add `animate`, `look`, `say` or the like".into());
         }
         let (kind, animates) = (self.kind(), self.animate.is_some());
+        let has_path = self.deeds().any(|deed| matches!(deed, Deed::Path(..)));
         let strays = [
             ("weight", self.weight.is_some() && !animates),
             ("joints", self.joints.is_some() && !animates),
             ("fade_in", self.fade_in.is_some() && !animates),
             ("fade_out", self.fade_out.is_some() && !animates),
-            ("target", self.target.is_some() && (animates || self.cue.is_some())),
-            ("easing", self.easing != Default::default() && self.cue.is_some()),
+            ("target", self.target.is_some() && !self.moves()),
+            ("volume", self.volume.is_some() && self.sounds.is_empty()),
+            ("easing", self.easing != Easing::default() && !(animates || self.moves() || has_path)),
         ];
         match strays.into_iter().find(|(_, is_stray)| *is_stray) {
             Some((key, _)) => Err(format!("`{key}` does not go with `{kind}`; take it out").into()),

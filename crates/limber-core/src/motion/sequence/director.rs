@@ -9,8 +9,9 @@ use super::script::{ClipEntry, ElementEntry, Script, SequenceEntry, Target};
 use super::span::{nanos, seconds};
 use super::stock::{Stock, Stocks};
 use super::track::{Repertoire, Track};
-use super::{Mode, checked_name, gestures};
+use super::{Deed, Mode, checked_name, gestures};
 use crate::error::{Error, Located, at_line, under, unknown, within};
+use crate::motion::Reactions;
 use crate::motion::retarget::{Legs, Retargeter};
 use crate::rig::Rig;
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,6 +40,8 @@ pub struct Director {
     /// The names whose tracks the next instruction has to make, or make again.
     stale: BTreeSet<String>,
     players_started: u64,
+    /// Seconds that a player waits, where it would open with a sound: an output needs to be told in time.
+    pub notice: f64,
 }
 
 impl Director {
@@ -55,6 +58,7 @@ impl Director {
             repertoire,
             stale,
             players_started: 0,
+            notice: 0.0,
         };
         for (name, clip) in gestures::generate(&director.rig) {
             let clips = [(name.to_owned(), Located(0, clip))].into();
@@ -74,9 +78,11 @@ impl Director {
     pub fn instruct(&mut self, mut order: Order) -> Result<Instruction, Error> {
         let warnings = self.accept(&mut order)?;
         // Any other track is kept, so that its players notice nothing.
-        for name in std::mem::take(&mut self.stale) {
+        while let Some(name) = self.stale.pop_first() {
             let track = self.track(&name);
             Arc::make_mut(&mut self.repertoire).set(&name, track);
+            let started = self.sequences.get(&name).into_iter().flat_map(|draft| draft.starts());
+            self.stale.extend(started.filter(|it| self.repertoire.find(it).is_none()).cloned());
         }
         let player_list = matches!(order, Order::List).then(Box::default);
         let receipt = Arc::new(Receipt { warnings, player_list, ..Receipt::default() });
@@ -95,15 +101,11 @@ impl Director {
             }
             Order::Edit(edit) => warnings = self.edit(edit)?,
             Order::Remove(removal) => self.remove(removal)?,
-            Order::Play(play) => self.play(play)?,
-            Order::Stop(players) | Order::Pause(players) | Order::Resume(players) => {
-                self.check(players)?;
-            }
-            Order::SetSpeed(players, speed) => {
-                self.check(players)?;
-                within("speed", *speed, SPEEDS)?;
-            }
             Order::List => {}
+            _ => self.check(order, &|_| false)?,
+        }
+        if let Order::Play(play) = order {
+            self.play(play)?;
         }
         Ok(warnings)
     }
@@ -121,7 +123,19 @@ impl Director {
             let keys = keys.into_iter().map(|Located(_, key)| Located(*line, key)).collect();
             (entry.joints, entry.keys, entry.yields) = (joints, keys, yields);
         }
+        let elements = script.sequences.values_mut().flat_map(|it| &mut it.1.elements);
+        elements.into_iter().try_for_each(|element| self.retarget_hits(element))?;
         Ok(warnings)
+    }
+
+    fn retarget_hits(
+        &self,
+        Located(line, element): &mut Located<ElementEntry>,
+    ) -> Result<(), Error> {
+        if let Some(hits) = element.action.as_mut().and_then(|action| action.hits.as_mut()) {
+            *hits = Reactions::new(&self.rig, hits).map_err(at_line(*line))?.settings;
+        }
+        Ok(())
     }
 
     fn load(&mut self, script: &Script) -> Result<Vec<Error>, Error> {
@@ -136,6 +150,9 @@ impl Director {
         stocks.keys().try_for_each(|name| Draft::clip_track(name, &builder).map(drop))?;
         for (name, entry) in &script.sequences {
             drafts.insert(name.clone(), Draft::new(name, entry, &builder)?);
+            let is_new =
+                |name: &str| stocks.contains_key(name) || script.sequences.contains_key(name);
+            entry.1.elements.iter().try_for_each(|element| self.check_orders(element, &is_new))?;
             warnings.extend(entry.1.elements.iter().filter_map(|element| self.doubt(element)));
         }
         for clip in stocks.keys().filter(|clip| self.stocks.contains_key(*clip)) {
@@ -162,6 +179,8 @@ impl Director {
     }
 
     fn edit(&mut self, Edit { sequence, element }: &mut Edit) -> Result<Vec<Error>, Error> {
+        self.retarget_hits(element)?;
+        self.check_orders(element, &|name| name == sequence)?;
         let created = (!self.has(sequence)).then(|| {
             let is_few = self.sequences.len() + self.stocks.len() <= MAX_SUGGESTED;
             let names = self.names().take_while(|_| is_few);
@@ -188,6 +207,14 @@ impl Director {
 
     fn remove(&mut self, Removal { sequence, element }: &Removal) -> Result<(), Error> {
         self.find(sequence)?;
+        let mut others =
+            self.sequences.values().filter(|it| it.name != **sequence && element.is_empty());
+        let is_clip = !self.sequences.contains_key(sequence);
+        let uses =
+            |it: &Draft| is_clip && it.plays(sequence) || it.starts().any(|it| it == sequence);
+        if let Some(user) = others.find(|draft| uses(draft)) {
+            return Err(format!("`{}` plays `{sequence}`; change that first", user.name).into());
+        }
         match self.sequences.get_mut(sequence) {
             Some(draft) if element.is_empty() => {
                 self.cues.exchange(draft.cues(), None)?;
@@ -197,14 +224,7 @@ impl Director {
             None if !element.is_empty() => {
                 return Err(format!("`{sequence}` is a clip, which has no elements").into());
             }
-            None => {
-                if let Some(user) = self.sequences.values().find(|draft| draft.plays(sequence)) {
-                    return Err(
-                        format!("`{}` plays `{sequence}`; change that first", user.name).into()
-                    );
-                }
-                self.stocks.remove(sequence);
-            }
+            None => drop(self.stocks.remove(sequence)),
         }
         self.outdate(sequence);
         Ok(())
@@ -232,6 +252,7 @@ impl Director {
             Target::Aim if anatomy.aim.is_none() => "aiming axis",
             Target::Body if anatomy.legs.is_some() => return None,
             Target::Body if element.translate.is_some() => "legs",
+            Target::Body if element.deeds().any(Deed::walks) => "legs",
             Target::Body if element.rotate.is_some() && anatomy.spine.is_empty() => "legs or spine",
             _ => return None,
         };
@@ -241,9 +262,7 @@ impl Director {
     }
 
     fn play(&mut self, play: &mut Play) -> Result<(), Error> {
-        self.find(&play.sequence)?;
-        within("speed", play.speed.unwrap_or(1.0), SPEEDS)?;
-        let offset = within("offset", play.offset, 0.0..=MAX_SECONDS)?;
+        let offset = play.offset;
         if offset > 0.0
             && let Some(end) = self.track(&play.sequence).map(|track| track.run(play.loops).end())
             && nanos(offset) > end
@@ -251,7 +270,11 @@ impl Director {
             let end = seconds(end);
             return Err(format!("`offset` is {offset}, but the sequence ends at {end} s").into());
         }
-        check_names([&play.player, &play.group])?;
+        let soon = nanos(offset + self.notice * play.speed.unwrap_or(1.0));
+        let opens = |draft: &Arc<Draft>| self.notice > 0.0 && draft.sounds(nanos(offset), soon);
+        if self.sequences.get(&play.sequence).is_some_and(opens) {
+            play.wait.get_or_insert(self.notice);
+        }
         if self.repertoire.find(&play.sequence).is_none() {
             self.stale.insert(play.sequence.clone());
         }
@@ -262,11 +285,35 @@ impl Director {
         Ok(())
     }
 
-    fn check(&self, players: &Selection) -> Result<(), Error> {
-        if !players.sequence.is_empty() {
-            self.find(&players.sequence)?;
+    fn check_orders(
+        &self,
+        Located(line, element): &Located<ElementEntry>,
+        is_new: &dyn Fn(&str) -> bool,
+    ) -> Result<(), Error> {
+        element.orders().try_for_each(|order| self.check(order, is_new)).map_err(at_line(*line))
+    }
+
+    /// Of an order for players. A name that `is_new` is being loaded with it.
+    fn check(&self, order: &Order, is_new: &dyn Fn(&str) -> bool) -> Result<(), Error> {
+        let find = |name: &str| if is_new(name) { Ok(()) } else { self.find(name) };
+        let (players, speed) = match order {
+            Order::Play(play) => {
+                find(&play.sequence)?;
+                within("speed", play.speed.unwrap_or(1.0), SPEEDS)?;
+                within("offset", play.offset, 0.0..=MAX_SECONDS)?;
+                within("wait", play.wait.unwrap_or(0.0), 0.0..=MAX_SECONDS)?;
+                return check_names([&play.player, &play.group]);
+            }
+            Order::Stop(players) | Order::Pause(players) | Order::Resume(players) => (players, 1.0),
+            Order::SetSpeed(players, speed) => (players, *speed),
+            _ => return Err("an element gives orders only to players".into()),
+        };
+        let Selection { player, group, sequence } = players;
+        if !sequence.is_empty() {
+            find(sequence)?;
         }
-        check_names([&players.player, &players.group])
+        check_names([player, group])?;
+        within("speed", speed, SPEEDS).map(drop)
     }
 
     fn names(&self) -> impl Iterator<Item = &String> + Clone {

@@ -1,12 +1,13 @@
 //! A sequence whose elements have each been checked, and can be changed one at a time.
 
+use super::action::Deed;
 use super::animation::Animation;
-use super::build::{Builder, Element, Part, SHORTEST, check_length};
+use super::build::{Builder, Part, SHORTEST, check_length};
 use super::script::{ElementEntry, Loops, SequenceEntry, Target};
 use super::span::{FOREVER, nanos};
 use super::track::Track;
 use super::travel::Travel;
-use super::{Name, checked_name, fades};
+use super::{Name, Order, checked_name, fades};
 use crate::error::{Error, Located, at_line, find_name};
 use crate::rig::Rig;
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,7 +49,7 @@ impl Draft {
             draft.name(&mut element, &given)?;
             draft.put(builder.part(&element)?);
         }
-        let last_stop = draft.parts.iter().map(|part| part.span.stop()).max();
+        let last_stop = draft.parts.iter().map(|part| part.report.stop).max();
         check_length(draft.length, last_stop.unwrap_or(0)).map_err(here)?;
         Ok(draft)
     }
@@ -71,7 +72,7 @@ impl Draft {
         self.name(element, &BTreeSet::new())?;
         let (part, here) = (builder.part(element)?, at_line(element.0));
         self.check_count(self.parts.len() + usize::from(self.get(part.name()).is_none()))
-            .and_then(|()| check_length(self.length, part.span.stop()))
+            .and_then(|()| check_length(self.length, part.report.stop))
             .map_err(here)?;
         Ok(part)
     }
@@ -102,6 +103,20 @@ impl Draft {
         self.parts.iter().any(|part| part.written.animate.as_deref() == Some(clip))
     }
 
+    /// The sequences and clips that it starts players of.
+    pub fn starts(&self) -> impl Iterator<Item = &String> {
+        self.parts.iter().flat_map(|part| part.written.orders()).filter_map(|order| match order {
+            Order::Play(play) => Some(&play.sequence),
+            _ => None,
+        })
+    }
+
+    /// Whether anything is to be heard between those times of a loop.
+    pub fn sounds(&self, from: i64, to: i64) -> bool {
+        let mut passages = self.parts.iter().flat_map(|part| &part.passages);
+        passages.any(|it| it.sound.id != 0 && it.span.start < to && it.span.stop() > from)
+    }
+
     pub fn cues(&self) -> impl Iterator<Item = Name> {
         self.parts.iter().filter_map(|part| part.cue())
     }
@@ -109,8 +124,8 @@ impl Draft {
     /// `old` is an earlier version, which spares work and changes nothing.
     pub fn track(&self, rig: &Rig, old: Option<&Track>) -> Track {
         let mut parts = Vec::from_iter(&self.parts);
-        parts.sort_by_key(|part| (part.span.start, part.span.stop()));
-        let last_stop = parts.iter().map(|part| part.span.stop()).max().unwrap_or(0);
+        parts.sort_by_key(|part| (part.report.start, part.report.stop));
+        let last_stop = parts.iter().map(|part| part.report.stop).max().unwrap_or(0);
         let mut track = Track {
             name: self.name,
             length: self.length.map_or(last_stop.max(SHORTEST), nanos),
@@ -118,17 +133,17 @@ impl Draft {
             elements: parts.iter().map(|part| part.report.clone()).collect(),
             ..Track::default()
         };
-        for Part { span, element, .. } in parts.into_iter().map(Arc::as_ref) {
-            match element {
-                Element::Animate(animation) => {
-                    let seamless =
-                        animation.seamless && span.start == 0 && span.stop() == track.length;
-                    track.has_footwork |= animation.clip.choreography.is_some();
-                    track.animations.push(Animation { seamless, ..animation.clone() });
-                }
-                Element::Move(element) => track.moves.push(*element),
-                Element::Cue(name) => track.cues.push((*span, *name)),
+        for part in parts {
+            if let Some(animation @ Animation { span, .. }) = &part.animation {
+                let seamless = animation.seamless && span.start == 0 && span.stop() == track.length;
+                track.has_footwork |= animation.clip.choreography.is_some();
+                track.animations.push(Animation { seamless, ..animation.clone() });
             }
+            track.moves.extend(part.movement);
+            track.cues.extend(part.cue);
+            track.passages.extend(part.passages.iter().cloned());
+            track.acts.extend(part.act.clone());
+            track.walks |= part.written.deeds().any(Deed::walks);
         }
         if track.length != FOREVER {
             let targets = [Target::Body, Target::Look, Target::Aim];

@@ -21,6 +21,7 @@
 //! assert!(controller.step(0, &mut [Input::Sequence(nod.unwrap())]).status.performing);
 //! ```
 
+mod action;
 mod animation;
 mod build;
 mod cues;
@@ -35,6 +36,7 @@ mod player;
 mod players;
 mod script;
 mod sequencer;
+mod sound;
 mod span;
 mod stock;
 mod takes;
@@ -45,22 +47,27 @@ mod travel;
 
 pub use super::clip::Mode;
 use crate::error::Error;
+pub use action::{Action, Deed, Pointer};
 pub use cues::Cues;
 pub use director::Director;
 pub use easing::Easing;
 pub use order::*;
 pub use script::{ClipEntry, ElementEntry, Loops, Named, Script, SequenceEntry, Target};
+pub use sound::{Sound, Sounding, Sounds};
 
+pub(crate) use action::{Act, Due};
 pub(crate) use sequencer::{Bearings, Footwork, Sequencer};
 pub(crate) use span::FOREVER;
 #[doc(hidden)]
 pub use span::seconds;
+pub(crate) use track::Run;
 
 /// The name of a sequence, a player, a group or a cue. It is stored in place, so that the control
 /// thread can copy it.
 pub type Name = arrayvec::ArrayString<60>;
 
-fn checked_name(text: &str) -> Result<Name, Error> {
+#[doc(hidden)]
+pub fn checked_name(text: &str) -> Result<Name, Error> {
     if text.is_empty() {
         return Err("a name is empty".into());
     }

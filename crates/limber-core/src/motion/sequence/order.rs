@@ -1,7 +1,7 @@
 //! Requests, on their way to the control thread, and its answers.
 
 use super::Name;
-use super::script::{ElementEntry, Loops, Script};
+use super::script::{ElementEntry, Loops, Script, SequenceEntry};
 use super::track::Repertoire;
 use crate::error::{Error, Located};
 use arrayvec::ArrayVec;
@@ -12,6 +12,9 @@ use std::sync::{Arc, OnceLock};
 pub const MAX_PLAYERS: usize = 128;
 /// The same.
 pub const MAX_PAUSED_GROUPS: usize = 64;
+
+/// The sequence and the player that speak outside any show.
+pub const SAY: &str = "_say";
 
 /// One request. It names no file, so the same orders always give the same instructions.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -27,6 +30,22 @@ pub enum Order {
     Resume(Selection),
     SetSpeed(Selection, f64),
     List,
+}
+
+impl Order {
+    /// Plays one element at once, as a sequence and a player of that `name`, which replace any others. One that
+    /// speaks is [`SAY`] whatever the name, so that it cuts the last short.
+    pub fn perform(name: &str, element: Located<ElementEntry>) -> [Self; 2] {
+        let speaks = element.1.sounds.iter().any(|sound| sound.speech.is_some());
+        let name = if speaks { SAY } else { name }.to_owned();
+        let entry =
+            Located(element.0, SequenceEntry { elements: vec![element], ..Default::default() });
+        let script = Script { sequences: [(name.clone(), entry)].into(), ..Script::default() };
+        [
+            Self::Load(script),
+            Self::Play(Play { sequence: name.clone(), player: name, ..Play::default() }),
+        ]
+    }
 }
 
 /// Adds an element, or replaces the one of the same name.
@@ -64,6 +83,9 @@ pub struct Play {
     pub paused: bool,
     /// Stay in the last pose until stopped.
     pub hold: bool,
+    /// Seconds before its clock starts, at the least.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait: Option<f64>,
 }
 
 /// The players that match every field that is not empty.

@@ -53,6 +53,7 @@ impl Player {
             group: Name::from(&play.group).unwrap_or_default(),
             track,
             paused: play.paused,
+            approach: nanos(play.wait.unwrap_or(0.0)),
             cued_to: offset - 1,
             walked_to: offset,
             set_at: offset,
@@ -126,12 +127,12 @@ impl Player {
         self.walked_to = now.saturating_add(self.walked_to - time);
     }
 
-    /// Fires the cues that have fallen due.
-    pub fn cue(&mut self, run: &Run, fire: impl FnMut(&Name, u64)) {
+    /// Gives what has fallen due since the last call: after a loop and a time in it, and up to a time.
+    pub fn catch_up(&mut self, run: &Run) -> ((i64, i64), i64) {
         let (lap, into) = run.split(self.cued_to);
         let from = (lap, into - i64::from(std::mem::take(&mut self.owes_opening)));
         self.cued_to = self.time(run);
-        run.cues(from, self.cued_to, fire);
+        (from, self.cued_to)
     }
 
     pub fn is_over(&self, run: &Run) -> bool {

@@ -66,7 +66,13 @@ impl Players {
             std::mem::swap(&mut self.repertoire, &mut instruction.repertoire);
             self.carry_over(&instruction.repertoire);
         }
-        let outcome = match &*instruction.order {
+        instruction.receipt.player_list.iter().for_each(|cell| _ = cell.set(self.report()));
+        instruction.receipt.outcome.set(self.carry_out(&instruction.order)).ok();
+    }
+
+    /// Returns how many players it started or matched.
+    pub fn carry_out(&mut self, order: &Order) -> Result<usize, Refusal> {
+        match order {
             Order::Load(_) | Order::Edit(_) | Order::Remove(_) => Ok(0),
             Order::Play(play) => self.start(play),
             Order::Stop(players) => {
@@ -79,12 +85,8 @@ impl Players {
             Order::SetSpeed(players, speed) => {
                 Ok(self.change(players, |player, run| player.set_speed(run, *speed)))
             }
-            Order::List => {
-                instruction.receipt.player_list.iter().for_each(|cell| _ = cell.set(self.report()));
-                Ok(self.list.len())
-            }
-        };
-        instruction.receipt.outcome.set(outcome).ok();
+            Order::List => Ok(self.list.len()),
+        }
     }
 
     /// As an order to pause would, so that only an order resumes them.

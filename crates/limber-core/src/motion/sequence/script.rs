@@ -1,6 +1,8 @@
 //! Clips and sequences as they are written. Times are seconds.
 
+use super::action::Action;
 use super::easing::Easing;
+use super::sound::Sound;
 use super::span::FOREVER;
 use crate::error::{Error, Located};
 use crate::motion::clip::Mode;
@@ -56,7 +58,7 @@ pub struct SequenceEntry {
     pub elements: Vec<Located<ElementEntry>>,
 }
 
-/// It has exactly one of `animate`, `translate`, `rotate` and `cue`.
+/// It has one or more of `animate`, `translate`, `rotate`, `cue`, `sounds` and `action`.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ElementEntry {
@@ -75,6 +77,13 @@ pub struct ElementEntry {
     pub rotate: Option<Vec<f64>>,
     pub target: Option<Target>,
     pub cue: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub volume: Option<f64>,
+    /// This and the next have other words in a file, which `limber-io` reads.
+    #[serde(rename = "_sounds", skip_serializing_if = "Vec::is_empty")]
+    pub sounds: Vec<Sound>,
+    #[serde(rename = "_action", skip_serializing_if = "Option::is_none")]
+    pub action: Option<Box<Action>>,
 }
 
 /// What a translation or a rotation moves.

@@ -5,6 +5,7 @@
 //! joints. Everything else is applied after them, so that they do not cancel it, but before the eyes
 //! are solved, so that those stay on their target.
 
+use super::action::Due;
 use super::animation::Manner;
 use super::cues::{Backlog, Cues};
 use super::gestures::turning_joints;
@@ -12,6 +13,7 @@ use super::layer::{Layer, safe_time};
 use super::player::Origin;
 use super::players::{Players, Upset};
 use super::script::Target;
+use super::sound::Sounds;
 use super::span::{FOREVER, nanos, seconds};
 use super::takes::Takes;
 use crate::math::{Quat, Vec2, Vec3, yaw_rotation};
@@ -23,10 +25,13 @@ use crate::motion::joints::independent_joints;
 use crate::motion::jumps::{Fixation, Jumps, Source};
 use crate::motion::mask::JointMask;
 use crate::motion::pursuit::within_horizon;
+use crate::motion::speech::Voice;
 use crate::rig::{JointId, Rig};
 
 /// Metres, at scale 1, from the eyes to the point that stands in for a missing target.
 const AHEAD: f64 = 2.0;
+/// The most acts on one tick. Any more are left out.
+const MAX_DUE: usize = 1024;
 const STEERED: [Source; 2] = [Source::Look, Source::Aim];
 
 /// Where the robot is, for a player that starts now.
@@ -67,7 +72,13 @@ pub struct Sequencer {
     goal: Layer,
     shown: Layer,
     inertializer: LayerInertializer,
-    backlog: Backlog,
+    pub backlog: Backlog,
+    /// This and the next two are of this tick.
+    pub due: Vec<Due>,
+    pub sounds: Sounds,
+    pub voice: Option<Voice>,
+    /// The commanded velocity is a player's.
+    pub drives: bool,
     pub footwork: Footwork,
     pub takes: Takes,
     /// For each of [`STEERED`].
@@ -108,6 +119,10 @@ impl Sequencer {
             shown: layer.clone(),
             layer,
             backlog: Backlog::default(),
+            due: Vec::with_capacity(MAX_DUE),
+            sounds: Sounds::default(),
+            voice: None,
+            drives: false,
             footwork: Footwork::default(),
             takes: Takes::new(seconds(period)),
             steers: [None; 2],
@@ -125,6 +140,8 @@ impl Sequencer {
     pub fn step(&mut self, rig: &Rig, bearings: &Bearings, jumps: &mut Jumps, elapsed: i64) {
         let upset = std::mem::take(&mut self.players.upset);
         self.footwork = Footwork { halts: upset.halted, ..Footwork::default() };
+        self.due.clear();
+        self.voice = None;
         if self.players.list.is_empty() && self.inertializer.is_quiet && !upset.recast {
             self.takes.current = None;
             return;
@@ -137,6 +154,7 @@ impl Sequencer {
         }
         self.takes.wait(&mut self.players, bearings.answer, rig.anatomy.scale, elapsed);
         let jolted = self.run_clocks(rig, bearings, elapsed);
+        self.listen(rig);
         self.takes.step(&self.players);
         self.compose(rig);
         self.goal.values.copy_from_slice(&self.layer.values);
@@ -163,7 +181,7 @@ impl Sequencer {
         let Players { list, repertoire, .. } = &mut self.players;
         for player in list.iter_mut().filter(|player| player.origin.is_none()) {
             if player.manner(&player.run(repertoire)).is_some() {
-                player.approach = nanos(time);
+                player.approach = player.approach.max(nanos(time));
             }
         }
     }
@@ -191,7 +209,17 @@ impl Sequencer {
                 self.footwork.waits |= is_frozen && run.has_stepped(player.walked_to);
                 continue;
             }
-            player.cue(&run, |name, count| self.backlog.push(name, count));
+            let (from, to) = player.catch_up(&run);
+            run.cues(from, to, |name, count| self.backlog.push(name, count));
+            run.acts(from, to, |act, begins, progress| {
+                let has_room = self.due.len() < MAX_DUE;
+                self.due.extend(has_room.then_some(Due {
+                    track: player.track,
+                    act,
+                    begins,
+                    progress,
+                }));
+            });
 
             let soon = player.time_after(&run, nanos(bearings.notice));
             if soon > player.walked_to && !run.track.moves.is_empty() {
@@ -206,6 +234,21 @@ impl Sequencer {
             (self.footwork.halts, self.footwork.waits) = (false, false);
         }
         jolted
+    }
+
+    /// Of those that speak, the last has the mouth.
+    fn listen(&mut self, rig: &Rig) {
+        let mut spoken = None;
+        for (player, run) in self.players.iter().filter(|it| !self.players.is_frozen(it.0)) {
+            run.sounds((player.time(&run), player.approach), player.speed, |sound, now| {
+                self.sounds.push(now);
+                let has_begun = now.position + rig.speech_lag() * now.speed >= now.from;
+                if let Some(speech) = sound.speech.as_ref().filter(|_| has_begun) {
+                    spoken = Some((speech, now));
+                }
+            });
+        }
+        self.voice = spoken.map(|(speech, now)| speech.voice(rig, now.position, now.speed));
     }
 
     /// Sets the layer to what the players ask for at their present times.

@@ -45,6 +45,13 @@ impl Span {
         ((scaled / length) as i64, self.easing.at(share))
     }
 
+    /// When a loop, from 0, begins.
+    pub fn start_of(&self, lap: i64) -> i64 {
+        let in_length = if self.loops == FOREVER { 1 } else { self.loops };
+        let into = i128::from(self.length) * i128::from(lap) / i128::from(in_length);
+        self.start.saturating_add(into as i64)
+    }
+
     /// How many loops have begun, at `time` or before.
     pub fn begun(&self, time: i64) -> i64 {
         if time < self.start { 0 } else { self.lap(time).0 + 1 }

@@ -1,8 +1,10 @@
 //! A sequence that is ready to play. Whatever it asks for is a function of a player's time alone.
 
 use super::Name;
+use super::action::Act;
 use super::animation::{Animation, Pass};
 use super::script::{Loops, Target};
+use super::sound::Passage;
 use super::span::{FOREVER, Span};
 use super::travel::{Move, Travel};
 use std::sync::Arc;
@@ -20,6 +22,10 @@ pub struct Track {
     pub has_footwork: bool,
     pub moves: Vec<Move>,
     pub cues: Vec<(Span, Name)>,
+    pub passages: Vec<Passage>,
+    pub acts: Vec<Arc<Act>>,
+    /// One of those gives a velocity or a goal.
+    pub walks: bool,
     /// What one whole loop does to the body, the look target and the aim target.
     pub lap: [Travel; 3],
     /// How far a loop's fades reach into the loop before it, and past its own end.
@@ -32,7 +38,7 @@ pub struct Track {
 #[derive(Debug, Clone)]
 pub struct ElementReport {
     pub name: String,
-    /// "animate", "translate", "rotate" or "cue".
+    /// The first that it has of "animate", "translate", "rotate", "cue", "say", "sound" and "action".
     pub kind: &'static str,
     pub start: i64,
     pub stop: i64,
@@ -114,6 +120,22 @@ impl<'a> Run<'a> {
         let begun = self.track.moves.iter().take_while(|element| element.span.start < time);
         let mut of_body = begun.filter(|element| element.target == Target::Body);
         of_body.any(|element| [element.shift.x, element.shift.y, element.turn.z] != [0.0; 3])
+    }
+
+    /// Calls `fire` with the place of each act that runs after `from`, a loop and a time in it, and up to `to`;
+    /// with whether it begins there, and with its progress. Of several loops, only the last counts.
+    pub fn acts(&self, from: (i64, i64), to: i64, mut fire: impl FnMut(usize, bool, Option<f64>)) {
+        let to = self.split(to);
+        let wraps = to.0 > from.0;
+        let last = (if wraps { -1 } else { from.1 }, to.1);
+        for (from, to) in wraps.then_some((from.1, self.track.length)).into_iter().chain([last]) {
+            let spans = self.track.acts.iter().map(|act| &act.span);
+            let begun = spans.take_while(|span| span.start <= to).enumerate();
+            for (place, span) in begun.filter(|(_, span)| span.stop() > from && from < to) {
+                let progress = (to < span.stop()).then(|| span.lap(to).1);
+                fire(place, span.begun(to) > span.begun(from), progress);
+            }
+        }
     }
 
     /// Calls `fire` with each cue that is due after `from`, a loop and a time in it, and up to `to`, and

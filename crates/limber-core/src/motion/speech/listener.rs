@@ -1,6 +1,6 @@
 //! From sound to its power in the bands that tell how open a mouth is.
 
-use super::{FRAME_RATE, Utterance};
+use super::{FRAME_RATE, Utterance, vowels};
 use crate::error::{Error, ErrorKind};
 use biquad::{Biquad, Coefficients, DirectForm2Transposed, Q_BUTTERWORTH_F64, Type};
 
@@ -14,9 +14,10 @@ pub struct Listener {
     rate: f64,
     filters: [[DirectForm2Transposed<f64>; 4]; 3],
     samples: u64,
-    /// Of the frame under way.
+    frames: u64,
+    /// Of the frame under way, and of each before it.
     sums: [f64; 3],
-    powers: [Vec<f64>; 3],
+    pub(super) powers: Vec<[f64; 3]>,
 }
 
 impl Listener {
@@ -41,8 +42,9 @@ impl Listener {
             rate,
             filters: BANDS.map(band),
             samples: 0,
+            frames: 0,
             sums: [0.0; 3],
-            powers: [vec![], vec![], vec![]],
+            powers: Vec::new(),
         })
     }
 
@@ -54,10 +56,10 @@ impl Listener {
             *sum += filters.iter_mut().fold(sample, |signal, filter| filter.run(signal)).powi(2);
         }
         self.samples += 1;
-        if self.seconds() * FRAME_RATE >= (self.powers[0].len() + 1) as f64 {
-            for (powers, sum) in self.powers.iter_mut().zip(&mut self.sums) {
-                powers.push(std::mem::take(sum) * FRAME_RATE / self.rate);
-            }
+        if self.seconds() * FRAME_RATE >= (self.frames + 1) as f64 {
+            self.frames += 1;
+            self.powers
+                .push(std::mem::take(&mut self.sums).map(|sum| sum * FRAME_RATE / self.rate));
         }
     }
 
@@ -68,6 +70,6 @@ impl Listener {
 
     /// What was said.
     pub fn finish(self) -> Utterance {
-        Utterance::from_powers(&self.powers)
+        vowels::utterance(&self.powers, true)
     }
 }

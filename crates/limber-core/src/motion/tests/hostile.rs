@@ -112,7 +112,11 @@ fn hostile_input(random: &mut Pcg32, run: &Run) -> Input {
         2 | 3 => Input::Aim(point),
         9 => Input::Face(point),
         10 => Input::Speaker(point),
-        11 => Input::Voice(crate::speech::Voice { open: number, stress: f64::from(switch) }),
+        11 => Input::Voice(crate::speech::Voice {
+            open: number,
+            spread: -number,
+            stress: f64::from(switch),
+        }),
         5 | 6 => Input::Hand { side, point, rotation: switch.then_some(turn) },
         4 => Input::Impact { source: point, strength: pick(random, &[number, 20.0]) },
         _ => Input::Command(pick(random, &commands)),

@@ -8,6 +8,7 @@ mod leg;
 mod limbs;
 mod linkage;
 mod lone_arm;
+mod mouth;
 mod names;
 mod neutral;
 mod rays;
@@ -31,7 +32,7 @@ pub use units::FURTHEST_TURN;
 
 use super::limits::soft_range;
 use super::options::RigOptions;
-use super::{Guess, Jaw, JointId, LEFT, Lid, RIGHT, remedy};
+use super::{Guess, Jaw, JointId, LEFT, Lid, Lip, RIGHT, remedy};
 use crate::error::{Error, find_name};
 use crate::math::Vec3;
 use itertools::Itertools;
@@ -49,6 +50,7 @@ pub struct Parts {
     pub eyes: Vec<Chain>,
     pub lids: Vec<Lid>,
     pub jaw: Option<Jaw>,
+    pub lips: Vec<Lip>,
     /// The joints of closed linkages, in order of id.
     pub linkage: Chain,
 }
@@ -97,9 +99,10 @@ impl<'a> Detector<'a> {
             self.elbow(&arms[LEFT], &options.left_elbow)?,
             self.elbow(&arms[RIGHT], &options.right_elbow)?,
         ];
-        let (spine, neck, eyes, lids, jaw) = Default::default();
+        let (spine, neck, eyes, lids, jaw, lips) = Default::default();
         let linkage = skeleton.linkage.clone();
-        let mut parts = Parts { axes, legs, arms, elbows, spine, neck, eyes, lids, jaw, linkage };
+        let mut parts =
+            Parts { axes, legs, arms, elbows, spine, neck, eyes, lids, jaw, lips, linkage };
         self.trunk(&mut parts, base)?;
         self.check_exclusive(&parts)?;
         self.doubt_linkage(&parts.linkage);

@@ -15,6 +15,10 @@ pub const LID: Words = &["lid", "eyelid", "blink"];
 /// The likeliest first.
 pub const JAW: [Words; 2] =
     [&["jaw", "mandib", "mascella", "kiefer", "machoire"], &["mouth", "bocca", "beak"]];
+pub const LIP: Words = &["lip", "smile", "pucker", "pout", "labbr", "lippe", "levre"];
+/// Of the lips or the mouth: what draws them wide, and what rounds them.
+pub const CORNER: Words = &["corner", "smile", "stretch"];
+pub const PUCKER: Words = &["pucker", "pout", "purse"];
 /// Parts of a head that neither carry the gaze nor cover it.
 pub const FEATURE: Words = &[
     "jaw", "mouth", "lip", "tongue", "brow", "ear", "antenna", "cheek", "nose", "lidar", "laser",

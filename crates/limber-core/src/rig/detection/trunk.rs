@@ -1,9 +1,9 @@
-//! Divides what lies between the limbs into spine, neck, eyes, lids and jaw.
+//! Divides what lies between the limbs into spine, neck, eyes, lids and mouth.
 
 use super::skeleton::RigidBody;
 use super::{Chain, Detector, Parts, head, linkage, names};
 use crate::error::Error;
-use crate::rig::{Jaw, JointId, LEFT, Lid};
+use crate::rig::{JointId, LEFT, Lid};
 use itertools::Itertools;
 
 impl Detector<'_> {
@@ -44,8 +44,7 @@ impl Detector<'_> {
         self.apply_given_trunk(parts, base)?;
         face.retain(|id| !parts.linkage.contains(id));
         parts.lids = self.lids(parts, &face)?;
-        parts.jaw = self.jaw(parts, &face)?;
-        Ok(())
+        self.mouth(parts, &face)
     }
 
     /// Joints between the root and the legs are a waist if they turn, and a simulator's floating
@@ -106,25 +105,6 @@ impl Detector<'_> {
             *chain = written.unwrap_or(std::mem::take(chain));
         }
         Ok(())
-    }
-
-    fn jaw(&self, parts: &Parts, face: &[JointId]) -> Result<Option<Jaw>, Error> {
-        let skeleton = self.skeleton;
-        let is_free = |&id: &JointId| {
-            let mut taken =
-                parts.limbs().chain(parts.trunk()).chain(parts.lids.iter().map(|it| it.joint));
-            skeleton.joints[id].mimic.is_none() && !skeleton.spins(id) && !taken.contains(&id)
-        };
-        let joint = match &self.options.jaw {
-            Some(name) => Some(Some(self.joint(name)?).filter(is_free).ok_or_else(|| {
-                let rule = "a jaw has limits, is no mimic, and is in no other part";
-                Error::about("jaw", format!("`{name}` cannot be the jaw: {rule}"))
-            })?),
-            None => names::JAW.iter().find_map(|words| {
-                face.iter().copied().filter(is_free).find(|&id| skeleton.named(id, words))
-            }),
-        };
-        Ok(joint.map(|joint| Jaw { joint, open: head::far_end(skeleton, &parts.axes, joint) }))
     }
 
     fn lids(&self, parts: &Parts, face: &[JointId]) -> Result<Vec<Lid>, Error> {

@@ -26,6 +26,7 @@ pub struct Settings {
     pub recenter: RecenterSettings,
     pub hits: HitSettings,
     pub idle: IdleSettings,
+    pub speech: SpeechSettings,
     pub gait: GaitSettings,
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
     pub motors: std::collections::BTreeMap<String, MotorSettings>,

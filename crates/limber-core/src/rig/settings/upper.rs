@@ -212,3 +212,22 @@ pub struct IdleSettings {
     #[default(true)]
     pub blinks: bool,
 }
+
+#[derive(Debug, Clone, PartialEq, SmartDefault, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SpeechSettings {
+    /// Seconds by which the mouth follows its commands. Unset, it is 0.05 with `servos`, and otherwise 0.
+    pub lag: Option<f64>,
+    /// Multiplies the nods and the beats of the hands.
+    #[default(1.0)]
+    pub gestures: f64,
+    /// Samples a second of live audio that does not say.
+    #[default(16_000)]
+    pub sample_rate: u32,
+}
+
+impl crate::Rig {
+    pub(crate) fn speech_lag(&self) -> f64 {
+        self.settings.speech.lag.unwrap_or(if self.settings.servos.is_empty() { 0.0 } else { 0.05 })
+    }
+}
