@@ -25,7 +25,15 @@ if(actuator_msgs_FOUND AND ros_gz_interfaces_FOUND)
   set(optional_packages actuator_msgs ros_gz_interfaces)
 endif()
 
-file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" msg/*.msg srv/*.srv)
+# It comes with ros2_control. Without it the node has no `point_head`.
+find_package(control_msgs QUIET)
+if(control_msgs_FOUND)
+  set(control ,ros-control)
+  list(APPEND optional_packages control_msgs)
+endif()
+
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+  msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
 
 # The Python bindings export NumPy's include folder, and CMake refuses to export a folder inside the
@@ -56,9 +64,9 @@ configure_file(scripts/ros/cargo.in cargo @ONLY)
 # ros-env does not look for new packages by itself, but it watches this folder. A file directly in
 # `src` would be taken for a module.
 file(CONFIGURE OUTPUT "${staging}/share/${PROJECT_NAME}/rust/src/msg/features"
-  CONTENT "${features}")
+  CONTENT "${features}${control}")
 if(LIMBER_GAZEBO)
-  if(NOT optional_packages)
+  if(NOT features STREQUAL ros-gz)
     message(FATAL_ERROR "LIMBER_GAZEBO needs the packages actuator_msgs and ros_gz_interfaces.")
   endif()
   set(features gazebo)
@@ -67,7 +75,7 @@ endif()
 add_custom_target(limber_cargo ALL
   COMMAND "${CMAKE_COMMAND}" -E env "AMENT_PREFIX_PATH=${prefix_path}"
     "${Python3_EXECUTABLE}" scripts/ros/rust_bindings.py "${staging}" limber ${optional_packages}
-  COMMAND "${CMAKE_CURRENT_BINARY_DIR}/cargo" build --locked --features "${features}"
+  COMMAND "${CMAKE_CURRENT_BINARY_DIR}/cargo" build --locked --features "${features}${control}"
     --profile "${LIMBER_CARGO_PROFILE}"
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)

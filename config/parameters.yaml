@@ -7,7 +7,6 @@
     rate: 500                    # Hz
     start: [0.0, 0.0, 0.0, 0.0]  # the ground between the feet: x, y, z, yaw
     priority: 49                 # SCHED_FIFO; 0 for ordinary scheduling and unlocked memory
-    cmd_vel_stamped: false       # cmd_vel is a TwistStamped
     terrain_reliable: false
     terrain_frame: ""            # replaces the frame in every cloud's header
     frame_prefix: ""             # comes before the name of each of the robot's frames, such as r1/

@@ -2,7 +2,7 @@
 
 The ros-env crate includes the first `share/<package>/rust/` on AMENT_PREFIX_PATH, if it is marked
 for that. The names and layout here are those of rosidl_generator_rs, so the node builds against
-either. Actions are left out.
+either.
 """
 
 import argparse
@@ -101,6 +101,52 @@ impl {runtime}::Service for {name} {{
 }}
 """
 
+ACTION = """
+pub struct {name};
+impl {runtime}::Action for {name} {{
+    type Goal = {name}_Goal;
+    type Result = {name}_Result;
+    type Feedback = {name}_Feedback;
+    type FeedbackMessage = {name}_FeedbackMessage;
+    type SendGoalService = {name}_SendGoal;
+    type GetResultService = {name}_GetResult;
+    type CancelGoalService = crate::action_msgs::srv::rmw::CancelGoal;
+    {type_support}
+    fn create_goal_request(id: &[u8; 16], goal: {own}_Goal) -> {own}_SendGoal_Request {{
+        {own}_SendGoal_Request {{ goal_id: {uuid} {{ uuid: *id }}, goal }}
+    }}
+    fn split_goal_request(it: {own}_SendGoal_Request) -> ([u8; 16], {own}_Goal) {{
+        (it.goal_id.uuid, it.goal)
+    }}
+    fn create_goal_response(accepted: bool, at: (i32, u32)) -> {own}_SendGoal_Response {{
+        let stamp = crate::builtin_interfaces::msg::rmw::Time {{ sec: at.0, nanosec: at.1 }};
+        {own}_SendGoal_Response {{ accepted, stamp }}
+    }}
+    fn get_goal_response_accepted(it: &{own}_SendGoal_Response) -> bool {{ it.accepted }}
+    fn get_goal_response_stamp(it: &{own}_SendGoal_Response) -> (i32, u32) {{
+        (it.stamp.sec, it.stamp.nanosec)
+    }}
+    fn create_feedback_message(id: &[u8; 16], feedback: {own}_Feedback) -> {own}_FeedbackMessage {{
+        {own}_FeedbackMessage {{ goal_id: {uuid} {{ uuid: *id }}, feedback }}
+    }}
+    fn split_feedback_message(it: {own}_FeedbackMessage) -> ([u8; 16], {own}_Feedback) {{
+        (it.goal_id.uuid, it.feedback)
+    }}
+    fn create_result_request(id: &[u8; 16]) -> {own}_GetResult_Request {{
+        {own}_GetResult_Request {{ goal_id: {uuid} {{ uuid: *id }} }}
+    }}
+    fn get_result_request_uuid(it: &{own}_GetResult_Request) -> &[u8; 16] {{ &it.goal_id.uuid }}
+    fn create_result_response(status: i8, result: {own}_Result) -> {own}_GetResult_Response {{
+        {own}_GetResult_Response {{ status, result }}
+    }}
+    fn split_result_response(it: {own}_GetResult_Response) -> (i8, {own}_Result) {{
+        (it.status, it.result)
+    }}
+}}
+"""
+# The packages of the types that wrap every action.
+ACTION_USES = {"action_msgs", "builtin_interfaces", "unique_identifier_msgs"}
+
 TYPE_SUPPORT = """#[inline] fn get_type_support() -> *const std::ffi::c_void {{
         #[link(name = "{package}__rosidl_typesupport_c")]
         unsafe extern "C" {{ fn {getter}() -> *const std::ffi::c_void; }}
@@ -120,16 +166,20 @@ class Binding:
     from_rmw: str = "{}"
 
 
+def nested(package: str, kind: str, name: str) -> Binding:
+    module = f"crate::{package}::{kind}"
+    message = f"<{module}::{name} as {RUNTIME}::Message>"
+    return Binding(
+        f"{module}::{name}",
+        f"{module}::rmw::{name}",
+        f"{message}::into_rmw_message({COW}::Borrowed(&{{}})).into_owned()",
+        f"{message}::from_rmw_message({{}})",
+    )
+
+
 def element_binding(field: rosidl.Type) -> Binding:
     if field.pkg_name:
-        module = f"crate::{field.pkg_name}::msg"
-        message = f"<{module}::{field.type} as {RUNTIME}::Message>"
-        return Binding(
-            f"{module}::{field.type}",
-            f"{module}::rmw::{field.type}",
-            f"{message}::into_rmw_message({COW}::Borrowed(&{{}})).into_owned()",
-            f"{message}::from_rmw_message({{}})",
-        )
+        return nested(field.pkg_name, "msg", field.type)
     if field.type in PRIMITIVES:
         return Binding(PRIMITIVES[field.type], PRIMITIVES[field.type])
     string = "WString" if field.type == "wstring" else "String"
@@ -176,12 +226,16 @@ def type_support(package: str, kind: str, name: str, of: str) -> str:
 
 
 def message(package: str, kind: str, spec: rosidl.MessageSpecification) -> tuple[str, str]:
-    """The idiomatic source and the rmw source."""
-    name = spec.msg_name
     fields = {f.name + "_" * (f.name in KEYWORDS): binding(f.type) for f in spec.fields}
+    return struct(package, kind, spec.msg_name, fields, "\n".join(map(constant, spec.constants)))
+
+
+def struct(
+    package: str, kind: str, name: str, fields: dict[str, Binding], constants: str = ""
+) -> tuple[str, str]:
+    """The idiomatic source and the rmw source."""
     fields = fields or {"structure_needs_at_least_one_member": Binding("u8", "u8")}
     common = {"name": name, "runtime": RUNTIME, "cow": COW}
-    constants = "\n".join(map(constant, spec.constants))
     idiomatic = (STRUCT + IDIOMATIC_MESSAGE).format(
         attributes="",
         fields="".join(f"pub {key}: {b.idiomatic},\n" for key, b in fields.items()),
@@ -204,21 +258,55 @@ def message(package: str, kind: str, spec: rosidl.MessageSpecification) -> tuple
     return idiomatic, rmw
 
 
+def service(package: str, kind: str, name: str) -> tuple[str, str]:
+    support = type_support(package, kind, name, "service")
+    source = SERVICE.format(name=name, runtime=RUNTIME, type_support=support)
+    return source, source
+
+
+def action(package: str, name: str) -> list[tuple[str, str]]:
+    """All but its goal, result and feedback."""
+    goal, result, feedback = (
+        nested(package, "action", f"{name}_{part}") for part in ("Goal", "Result", "Feedback")
+    )
+    uuid = nested("unique_identifier_msgs", "msg", "UUID")
+    stamp = nested("builtin_interfaces", "msg", "Time")
+    wrappers = {
+        "FeedbackMessage": {"goal_id": uuid, "feedback": feedback},
+        "SendGoal_Request": {"goal_id": uuid, "goal": goal},
+        "SendGoal_Response": {"accepted": Binding("bool", "bool"), "stamp": stamp},
+        "GetResult_Request": {"goal_id": uuid},
+        "GetResult_Response": {"status": Binding("i8", "i8"), "result": result},
+    }
+    support = type_support(package, "action", name, "action")
+    source = ACTION.format(
+        name=name, own=f"rmw::{name}", uuid=uuid.rmw, runtime=RUNTIME, type_support=support
+    )
+    return [
+        *(struct(package, "action", f"{name}_{part}", fields) for part, fields in wrappers.items()),
+        *(service(package, "action", f"{name}_{part}") for part in ("SendGoal", "GetResult")),
+        (source, ""),
+    ]
+
+
 def crate(package: str, folder: Path) -> tuple[dict[str, str], set[str]]:
     """The files of a package's bindings, and the packages that its interfaces use."""
     files: dict[str, str] = {}
     uses: set[str] = set()
-    for kind in ("msg", "srv"):
+    for kind in ("msg", "srv", "action"):
         sources = []
         for path in sorted(folder.glob(f"{kind}/*.{kind}")):
             if kind == "msg":
                 specs = [rosidl.parse_message_file(package, path)]
+            elif kind == "srv":
+                parts = rosidl.parse_service_file(package, path)
+                specs = [parts.request, parts.response]
+                sources.append(service(package, kind, path.stem))
             else:
-                service = rosidl.parse_service_file(package, path)
-                specs = [service.request, service.response]
-                support = type_support(package, kind, path.stem, "service")
-                source = SERVICE.format(name=path.stem, runtime=RUNTIME, type_support=support)
-                sources.append((source, source))
+                parts = rosidl.parse_action_file(package, path)
+                specs = [parts.goal, parts.result, parts.feedback]
+                sources += action(package, path.stem)
+                uses |= ACTION_USES
             sources += [message(package, kind, spec) for spec in specs]
             uses |= {f.type.pkg_name for spec in specs for f in spec.fields if f.type.pkg_name}
         if sources:

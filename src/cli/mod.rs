@@ -15,6 +15,7 @@ use clap::{Parser, Subcommand};
 use std::io::{IsTerminal, Write};
 use std::process::{ExitCode, Termination};
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::util::SubscriberInitExt;
 
 /// An error is bad input or usage: its one message is printed, and the exit status is 2.
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -99,7 +100,7 @@ fn run_node(_: Vec<String>) -> Outcome {
 
 fn start_logging() {
     let level = std::env::var("LIMBER_LOG").ok().and_then(|level| level.parse().ok());
-    tracing_subscriber::fmt()
+    let log = tracing_subscriber::fmt()
         .with_max_level(level.unwrap_or(LevelFilter::INFO))
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
@@ -107,7 +108,10 @@ fn start_logging() {
         // It would panic once the terminal has gone, while servos are still parking.
         .log_internal_errors(false)
         .without_time()
-        .init();
+        .finish();
+    #[cfg(feature = "ros")]
+    let log = tracing_subscriber::layer::SubscriberExt::with(log, crate::ros::rosout::Collector);
+    log.init();
 }
 
 /// Prints a result. Unlike `print!`, it does not panic when the reader has gone, as `head` does.

@@ -229,6 +229,7 @@ impl Pipeline {
             match command {
                 Command::EmergencyStop => return state.stop("it was commanded"),
                 Command::ReleaseStop if state.motion.emergency.take().is_none() => {}
+                Command::ReleaseGoal => state.targets.forget(Command::ReleaseStop),
                 Command::TerrainSensor => state.sight.has_sensor = true,
                 _ => state.targets.forget(command),
             }
@@ -246,6 +247,25 @@ impl Pipeline {
     #[cfg(feature = "ros")]
     pub fn stopped(&self) -> Option<String> {
         self.state.lock().motion.emergency.clone()
+    }
+
+    /// A frame in `odom`, and whether localisation may still move it there.
+    #[cfg(feature = "ros")]
+    pub fn locate(&self, header: &Header) -> Result<(limber_core::Iso, bool), Rejection> {
+        let placement = self.state.lock().tf.place(&header.frame_id, header.stamp.nanos())?;
+        Ok((placement.frame_to_odom, placement.anchor.is_some()))
+    }
+
+    /// Where the gaze begins in `odom`, and its direction.
+    #[cfg(feature = "ros-control")]
+    pub fn gaze(&self) -> Option<(Vec3, Vec3)> {
+        let anatomy = &self.rig.anatomy;
+        let ray = anatomy.gaze.or(anatomy.eyes.first().map(|eye| eye.sight))?;
+        let link_to_odom = self.state.lock().tf.latest_posture().link_to_odom(&self.rig, ray.link);
+        Some((
+            limber_core::math::transform_point(&link_to_odom, &ray.origin),
+            link_to_odom.rotation * ray.direction,
+        ))
     }
 
     /// Counts a message that was lost before it reached the pipeline.

@@ -101,6 +101,7 @@ impl<'a> Diagnostics<'a> {
             report.warn(inlet.name, inlet.problem.clone());
         }
 
+        report.warn("sound", shared.speaker.problem());
         self.listeners(&mut report, shared);
         self.feedback(&mut report, shared);
 

@@ -5,6 +5,9 @@
 //! | main | follows the graph, publishes diagnostics, waits for a signal |
 //! | executor | parameters and services |
 //! | input worker | every subscription but `terrain` and `emergency_stop` |
+//! | speech worker, people worker | live audio; who speaks |
+//! | one for each action | watches its goals |
+//! | sound | plays what the frames say is sounding |
 //! | cloud worker | takes clouds from the middleware, and nothing else |
 //! | stop worker, release worker | the emergency stop, and its release |
 //! | mapper | clouds to terrain snapshots |
@@ -14,6 +17,7 @@
 //! | recorder | ticks and clouds to a file, with `record` |
 //! | servo bus, joint_states | one for each bus of a rig that has servos; what they measure |
 
+mod actions;
 mod boom;
 mod clouds;
 mod commands;
@@ -28,17 +32,20 @@ mod parameters;
 mod precedence;
 mod publisher;
 mod record;
+pub mod rosout;
 mod sensor;
 mod sequences;
 mod servos;
+mod speech;
 mod starter;
 mod stop;
 mod subscriptions;
 mod timeline;
 
-use crate::pipeline::{self, Pipeline};
+use crate::pipeline::{self, Incoming, Pipeline};
 use crate::runtime::{self, Epoch, InputSender, Runtime, Shutdown};
-use limber_core::{Command, Controller, Input, Rig};
+use crate::sound::Speaker;
+use limber_core::{Command, Controller, Input, Rig, Status};
 use limber_io::Robot;
 use parameters::Parameters;
 use parking_lot::Mutex;
@@ -78,6 +85,9 @@ struct Shared {
     /// Why the ticks are held.
     awaited: Mutex<Option<String>>,
     measured: Mutex<measured::JointFeedback>,
+    /// The stamp and the status of the last frame that was published.
+    latest: Mutex<(i64, Status)>,
+    speaker: Speaker,
     monitor: runtime::Monitor,
     recording: crate::recording::Health,
     hardware: Option<servos::Hardware>,
@@ -91,6 +101,27 @@ impl Shared {
         let sent =
             ask(&self.pipeline).into_iter().map(|input| self.inputs.send_since(arrived, input));
         sent.filter(|has_room| !has_room).count() == 0
+    }
+
+    /// The same for a message of the node's own, which may be refused.
+    fn ask(&self, message: &Incoming) -> Result<(), String> {
+        let drops = || {
+            Vec::from_iter(
+                self.pipeline
+                    .drop_counters()
+                    .dropped()
+                    .filter(|it| it.topic == message.topic())
+                    .cloned(),
+            )
+        };
+        let before = drops();
+        if !self.tell(|pipeline| pipeline.accept(self.timeline.now(), message)) {
+            return Err("too many requests in one tick; try again".into());
+        }
+        drops()
+            .into_iter()
+            .find(|drop| !before.contains(drop))
+            .map_or(Ok(()), |drop| Err(drop.detail))
     }
 
     /// Looks every `step`, until `patience` runs out or the node shuts down.
@@ -113,11 +144,12 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
         .map_err(|error| format!("the node was not created: {}", explain(&error)))?;
     // Fast DDS does not tell a publisher's history policy, and rclrs logs that on every graph query.
     rclrs::Logger::new("QoSProfile.conversion")?.set_level(rclrs::LogSeverity::Fatal)?;
+    let rosout = rosout::Rosout::new(&node)?;
     let parameters = Parameters::declare(&node)?;
 
     let spinner = spin(executor)?;
     if let Some(robot) = description::load(&node, parameters.robot.as_deref(), &shutdown)? {
-        serve(&node, &robot, &parameters, &shutdown)?;
+        serve(&node, &robot, &parameters, &rosout, &shutdown)?;
     }
     drop(spinner);
     shutdown.propagate_panic();
@@ -128,6 +160,7 @@ fn serve(
     node: &Node,
     described: &(Robot, bool),
     parameters: &Parameters,
+    rosout: &rosout::Rosout,
     shutdown: &Shutdown,
 ) -> Result<()> {
     let (robot, rig) = (&described.0, described.0.rig.clone());
@@ -171,6 +204,8 @@ fn serve(
         clouds: clouds::Clouds::new(pipeline.clone()),
         timeline: timeline::NodeClock::new(use_sim_time, gate),
         awaited: Mutex::default(),
+        latest: Mutex::default(),
+        speaker: Speaker::start(priority)?,
         recording: recorder.as_ref().map(|recorder| recorder.health.clone()).unwrap_or_default(),
         hardware,
         monitor,
@@ -185,6 +220,7 @@ fn serve(
 
     let starter =
         starter::Starter { shared: &shared, parameters, settings: &settings, audience: &audience };
+    let (desk, opening) = opening.desk(&shared);
     thread::scope(|scope| {
         // Dropped on any way out of here, which ends the threads that the scope waits for.
         let _control = control;
@@ -201,7 +237,9 @@ fn serve(
             named("recorder").spawn_scoped(scope, || recorder.run())?;
         }
         let _services = commands::serve(node, &settings, &shared)?;
-        let _sequences = sequences::serve(node, opening, &shared)?;
+        let _sequences = sequences::serve(node, opening, &desk)?;
+        actions::serve(scope, node, &desk)?;
+        let mut people = speech::People::new(node, &shared);
         let mut inlets = subscriptions::subscribe(node, parameters, &shared)?;
         named("starter").spawn_scoped(scope, || starter.run())?;
         let (name, joints) = (&shared.rig.name, shared.rig.joints.len());
@@ -209,6 +247,8 @@ fn serve(
         while !shutdown.is_requested() {
             inlets.iter_mut().for_each(|inlet| inlet.follow_publishers(node));
             stop.follow_publishers(node);
+            people.follow_graph(node, &shared);
+            rosout.flush();
             shared.sensor.look(&shared);
             shared.measured.lock().publishers = inlet::publishers(&inlets, JOINT_STATES);
             diagnostics.publish_if_due(&shared, &inlets, &stop);

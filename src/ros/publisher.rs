@@ -89,11 +89,16 @@ impl<'a> Publisher<'a> {
     fn publish(&mut self, frame: &Frame, shared: &Shared) {
         // Before any command goes out: what a simulator answers with is placed by this frame.
         shared.pipeline.record(frame);
+        if frame.status.played_stops > shared.latest.lock().1.played_stops {
+            shared.stop("a sequence said so");
+        }
         shared.tell(|pipeline| pipeline.due(shared.timeline.now()));
         shared.measured.lock().command(frame);
         shared.hardware.iter().for_each(|hardware| hardware.servos.command(&frame.positions));
         self.drives.publish(frame, &shared.measured);
         send(&self.joint_commands, self.outputs.joint_commands(frame));
+
+        shared.speaker.follow(frame);
 
         let owns_odom = self.parameters.publish_tf;
         let mut tf = self.outputs.tf(frame).filter(|_| owns_odom).unwrap_or_default();
@@ -110,6 +115,7 @@ impl<'a> Publisher<'a> {
         if !owns_odom {
             shared.pipeline.correct_status(frame.to_mut());
         }
+        *shared.latest.lock() = (frame.stamp, frame.status);
         if let Some(status) = self.outputs.status(&frame) {
             send(&self.status, status);
         }

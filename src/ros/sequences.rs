@@ -2,8 +2,9 @@
 
 use super::parameters::{Parameters, Parsed};
 use super::{Result, Shared};
+use crate::sound::NOTICE;
 use limber_core::sequence::*;
-use limber_core::{Input, Rig};
+use limber_core::{Input, Located, Rig};
 use limber_io::{script, yaml};
 use parking_lot::Mutex;
 use rclrs::{Node, ServiceIDL};
@@ -27,6 +28,7 @@ pub struct Opening {
 impl Opening {
     pub fn new(rig: &Arc<Rig>, parameters: &Parameters) -> Result<Self> {
         let (mut director, mut instructions) = (Director::new(rig.clone()), Vec::new());
+        director.notice = NOTICE;
         for file in &parameters.sequences {
             let (instruction, warnings) = Request::load(file, "")
                 .and_then(|request| request.instruct(&mut director))
@@ -41,10 +43,15 @@ impl Opening {
         }
         Ok(Self { director, instructions })
     }
+
+    pub fn desk(self, shared: &Arc<Shared>) -> (Arc<Desk>, Vec<Instruction>) {
+        let director = Arc::new(Mutex::new(self.director));
+        (Arc::new(Desk { director, shared: shared.clone() }), self.instructions)
+    }
 }
 
 /// An order, and the text that it was written in.
-struct Request {
+pub struct Request {
     order: Order,
     source: String,
     text: String,
@@ -71,11 +78,13 @@ impl Request {
 
     fn edit(sequence: String, text: String) -> Parsed<Self> {
         let element = yaml::parse(&text, "element").map_err(|error| error.to_string())?;
+        let element = script::import_element(element, "".as_ref(), &mut Default::default());
+        let element = element.map_err(|fault| script::describe(&fault, &text, "element"))?;
         let order = Order::Edit(Box::new(Edit { sequence, element }));
         Ok(Self { order, source: "element".into(), text })
     }
 
-    fn play(request: srv::PlaySequence_Request) -> Parsed<Self> {
+    pub fn play(request: srv::PlaySequence_Request) -> Parsed<Self> {
         let loops = match request.loops {
             0 => None,
             srv::PlaySequence_Request::FOREVER => Some(Loops::FOREVER),
@@ -83,7 +92,18 @@ impl Request {
         };
         let srv::PlaySequence_Request { sequence, player, group, paused, hold, .. } = request;
         let (speed, offset) = (Some(request.speed), request.offset);
-        Ok(Order::Play(Play { sequence, player, group, speed, offset, loops, paused, hold }).into())
+        Ok(Order::Play(Play {
+            sequence,
+            player,
+            group,
+            speed,
+            offset,
+            loops,
+            paused,
+            hold,
+            wait: None,
+        })
+        .into())
     }
 
     /// Also returns the warnings.
@@ -116,12 +136,32 @@ impl Answer {
     }
 }
 
-struct Desk {
-    director: Mutex<Director>,
-    shared: Arc<Shared>,
+pub struct Desk {
+    pub director: Arc<Mutex<Director>>,
+    pub shared: Arc<Shared>,
 }
 
 impl Desk {
+    pub fn order(&self, request: Request) -> Parsed<Arc<Receipt>> {
+        Ok(self.carry_out(request)?.sent.map(|sent| sent.receipt).unwrap_or_default())
+    }
+
+    /// Also returns its seconds.
+    pub fn say(&self, file: &str, mouth_cues: &str) -> Parsed<(Arc<Receipt>, f64)> {
+        self.shared.may_move()?;
+        let cues = Some(Path::new(mouth_cues)).filter(|_| !mouth_cues.is_empty());
+        let element = script::Element::say(file.as_ref(), cues)?;
+        let seconds = element.sounds.iter().map(|sound| sound.seconds).sum();
+        let [load, play] = Order::perform(SAY, Located(0, element));
+        self.send(load.into())?;
+        Ok((self.order(play.into())?, seconds))
+    }
+
+    /// `None` while no tick comes.
+    pub fn players(&self) -> Option<PlayerList> {
+        self.order(Order::List.into()).ok()?.player_list.as_ref()?.get().cloned()
+    }
+
     fn answer(&self, request: Parsed<Request>) -> Answer {
         let answer = request.and_then(|request| self.carry_out(request));
         answer.unwrap_or_else(|message| Answer { message, ..Answer::default() })
@@ -212,13 +252,15 @@ impl Services<'_> {
 }
 
 /// Sends what the parameters asked for, and offers the services for as long as the result lives.
-pub fn serve(node: &Node, opening: Opening, shared: &Arc<Shared>) -> Result<Vec<Box<dyn Any>>> {
-    let Opening { director, instructions } = opening;
-    if !instructions.into_iter().all(|opening| shared.inputs.send(Input::Sequence(opening))) {
+pub fn serve(
+    node: &Node,
+    opening: Vec<Instruction>,
+    desk: &Arc<Desk>,
+) -> Result<Vec<Box<dyn Any>>> {
+    if !opening.into_iter().all(|opening| desk.shared.inputs.send(Input::Sequence(opening))) {
         return Err("parameters `sequences` and `play` list too many; join some files".into());
     }
-    let desk = Arc::new(Desk { director: Mutex::new(director), shared: shared.clone() });
-    let mut services = Services { node, desk, handles: Vec::new() };
+    let mut services = Services { node, desk: desk.clone(), handles: Vec::new() };
     services.offer::<srv::LoadSequences>("~/load_sequences", |desk, request| {
         let Answer { success, message, .. } =
             desk.answer(Request::load(&request.file, &request.text));
@@ -238,6 +280,14 @@ pub fn serve(node: &Node, opening: Opening, shared: &Arc<Shared>) -> Result<Vec<
         let answer = desk.answer(Request::play(request));
         let (player, Answer { success, message, .. }) = (answer.name(), answer);
         srv::PlaySequence_Response { success, message, player }
+    })?;
+    services.offer::<srv::Say>("~/say", |desk, request| {
+        match desk.say(&request.file, &request.mouth_cues) {
+            Ok((_, seconds)) => {
+                srv::Say_Response { success: true, message: String::new(), seconds }
+            }
+            Err(message) => srv::Say_Response { success: false, message, seconds: 0.0 },
+        }
     })?;
     let orders = [Order::Stop, Order::Pause, Order::Resume];
     for (name, order) in ["~/stop", "~/pause", "~/resume"].into_iter().zip(orders) {

@@ -55,7 +55,7 @@ pub fn answer(outcome: Result<(), String>) -> Trigger_Response {
 }
 
 impl Shared {
-    fn stop(&self, why: &str) {
+    pub(super) fn stop(&self, why: &str) {
         // Before any lock that another thread may hold, and again where no release can come between.
         let stop_servos = || self.hardware.iter().for_each(|hardware| hardware.servos.stop(why));
         stop_servos();

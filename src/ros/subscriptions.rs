@@ -1,11 +1,12 @@
 //! The input topics. All run on workers: rclrs queues any other callback without bound.
 
-use super::inlet::{Inlet, QosRequest};
+use super::inlet::{Inlet, QosRequest, Reader};
 use super::parameters::Parameters;
 use super::{Result, Shared};
 use crate::pipeline::{Incoming, Topic, Visit, named_positions};
-use crate::wire::{Live, Time, TwistStamped};
+use crate::wire::{Live, Time};
 use rclrs::{Node, QoSProfile, Worker};
+use ros_env::geometry_msgs::msg::TwistStamped;
 use ros_env::rosgraph_msgs::msg::Clock;
 use ros_env::sensor_msgs::msg::rmw::PointCloud2;
 use std::sync::Arc;
@@ -49,14 +50,14 @@ pub fn subscribe(node: &Node, parameters: &Parameters, shared: &Arc<Shared>) -> 
             _ => (topic.name(), usual),
         };
         let subscriber = Subscriber { worker: &worker, name, request };
-        let inlet = match topic {
-            Topic::CmdVel if parameters.cmd_vel_stamped => {
-                subscriber.visit(|m: TwistStamped| Incoming::CmdVel(m.twist))
-            }
-            _ => topic.visit(&subscriber),
-        };
-        inlets.extend(inlet.transpose()?);
+        inlets.extend(topic.visit(&subscriber).transpose()?.map(|inlet| match topic {
+            Topic::CmdVel => inlet.or(Reader::new(&worker, |shared, m: TwistStamped, _| {
+                accept(shared, &Incoming::CmdVel(m.twist.into()));
+            })),
+            _ => inlet,
+        }));
     }
+    inlets.extend(super::speech::subscribe(node, shared)?);
     if parameters.use_sim_time {
         inlets.push(Inlet::new(&worker, CLOCK, newest, |shared, clock: Clock, _| {
             shared.timeline.hear(Time::from(clock.clock).nanos());

@@ -134,6 +134,8 @@ pub enum Command {
     ReleaseAim,
     /// Forgets a hand's target.
     ReleaseHand(Side),
+    /// Gives up the goal, and ends its step.
+    ReleaseGoal,
     /// Chooses what aims.
     AimArm(AimArm),
     /// From 0, which leaves the gaze at rest, to 1.
@@ -422,6 +424,10 @@ impl Controller {
             Command::ReleaseAim => self.aim_target.release(),
             Command::ReleaseHand(side) => {
                 self.hands[side as usize].iter_mut().for_each(hands::Hand::release);
+            }
+            Command::ReleaseGoal => {
+                let walker = self.walker.iter_mut().filter(|walker| walker.has_own_goal());
+                walker.for_each(|walker| walker.set_goal(None));
             }
             Command::AimArm(arm) => self.aim.iter_mut().for_each(|aim| aim.arm = arm),
             Command::LookWeight(weight) => self.look.iter_mut().for_each(|it| it.weight = weight),

@@ -49,6 +49,7 @@ pub const CONTROLS: &[Control] = &[
         "Forget that hand's target, and ease to rest",
     ),
     ("release_right_hand", Value::Request(Command::ReleaseHand(Side::Right)), "The same"),
+    ("release_goal", Value::Request(Command::ReleaseGoal), "Give up the goal, and stand"),
     (
         "aim_arm",
         Value::Choice(

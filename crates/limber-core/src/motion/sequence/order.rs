@@ -113,6 +113,8 @@ pub struct Receipt {
     pub warnings: Vec<Error>,
     /// How many players the order started or matched.
     pub outcome: OnceLock<Result<usize, Refusal>>,
+    /// The [number](PlayerReport::number) of the player that it started. It is filled in before the outcome.
+    pub player: OnceLock<u64>,
     /// Only for [`Order::List`]. It is filled in before the outcome.
     pub player_list: Option<Box<OnceLock<PlayerList>>>,
 }
@@ -132,11 +134,15 @@ pub struct PlayerList {
     /// In the order in which they were started.
     pub players: ArrayVec<PlayerReport, MAX_PLAYERS>,
     pub paused_groups: ArrayVec<Name, MAX_PAUSED_GROUPS>,
+    /// The numbers of the last players that came to their own end.
+    pub finished: ArrayVec<u64, MAX_PLAYERS>,
 }
 
 /// One player, at the time of a [`PlayerList`].
 #[derive(Debug, Clone, Copy)]
 pub struct PlayerReport {
+    /// Counts players from 1. One that replaces another of its name has a new number.
+    pub number: u64,
     pub name: Name,
     pub sequence: Name,
     pub group: Name,
@@ -144,6 +150,8 @@ pub struct PlayerReport {
     pub state: &'static str,
     /// Nanoseconds on its own clock, over all loops.
     pub time: i64,
+    /// The same of its end; `i64::MAX` if it has none.
+    pub end: i64,
     pub loops_done: i64,
     pub speed: f64,
 }

@@ -11,6 +11,7 @@ use crate::motion::clip::Mode;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Player {
+    pub number: u64,
     pub name: Name,
     pub group: Name,
     /// Its place in the repertoire.
@@ -46,11 +47,12 @@ pub struct Origin {
 
 impl Player {
     /// `play` has been checked.
-    pub fn new(play: &Play, track: usize) -> Self {
+    pub fn new(play: &Play, track: usize, number: u64) -> Self {
         let offset = nanos(play.offset);
         Self {
             name: Name::from(&play.player).unwrap_or_default(),
             group: Name::from(&play.group).unwrap_or_default(),
+            number,
             track,
             paused: play.paused,
             approach: nanos(play.wait.unwrap_or(0.0)),
@@ -161,6 +163,8 @@ impl Player {
             false => "playing",
         };
         PlayerReport {
+            number: self.number,
+            end: run.end(),
             name: self.name,
             sequence: run.track.name,
             group: self.group,

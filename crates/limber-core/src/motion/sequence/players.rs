@@ -19,6 +19,8 @@ pub struct Players {
     pub list: Vec<Player>,
     pub paused_groups: ArrayVec<Name, MAX_PAUSED_GROUPS>,
     pub upset: Upset,
+    started: u64,
+    finished: ArrayVec<u64, MAX_PLAYERS>,
 }
 
 /// What has happened to the players since the last tick, other than the passing of time.
@@ -67,7 +69,11 @@ impl Players {
             self.carry_over(&instruction.repertoire);
         }
         instruction.receipt.player_list.iter().for_each(|cell| _ = cell.set(self.report()));
-        instruction.receipt.outcome.set(self.carry_out(&instruction.order)).ok();
+        let (started, outcome) = (self.started, self.carry_out(&instruction.order));
+        if self.started > started {
+            instruction.receipt.player.set(self.started).ok();
+        }
+        instruction.receipt.outcome.set(outcome).ok();
     }
 
     /// Returns how many players it started or matched.
@@ -99,12 +105,14 @@ impl Players {
 
     /// Removes those that have ended.
     pub fn retire(&mut self) {
-        let Self { list, repertoire, upset, .. } = self;
+        let Self { list, repertoire, upset, finished, .. } = self;
         list.retain(|player| {
             let run = player.run(repertoire);
             let is_over = player.ran && player.is_over(&run);
             if is_over {
                 upset.note(player, &run, 1);
+                finished.is_full().then(|| finished.remove(0));
+                finished.push(player.number);
             }
             !is_over
         });
@@ -135,7 +143,8 @@ impl Players {
         if self.list.len() == MAX_PLAYERS {
             return Err(Refusal::TooManyPlayers);
         }
-        let player = Player::new(play, track);
+        self.started += 1;
+        let player = Player::new(play, track, self.started);
         self.upset.note(&player, &player.run(&self.repertoire), 0);
         self.list.push(player);
         Ok(1)
@@ -174,6 +183,7 @@ impl Players {
 
     fn report(&self) -> PlayerList {
         let reports = self.iter().map(|(player, run)| player.report(&run, self.is_frozen(player)));
-        PlayerList { players: reports.collect(), paused_groups: self.paused_groups.clone() }
+        let (paused_groups, finished) = (self.paused_groups.clone(), self.finished.clone());
+        PlayerList { players: reports.collect(), paused_groups, finished }
     }
 }
