@@ -6,6 +6,8 @@ import pytest
 
 # The arrays are small, and idle BLAS threads would only take the cores from limber.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# No test is heard on this machine's loudspeaker.
+os.environ["ALSA_CONFIG_PATH"] = os.devnull
 
 
 @pytest.hookimpl(wrapper=True)

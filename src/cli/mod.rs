@@ -15,7 +15,6 @@ use clap::{Parser, Subcommand};
 use std::io::{IsTerminal, Write};
 use std::process::{ExitCode, Termination};
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::util::SubscriberInitExt;
 
 /// An error is bad input or usage: its one message is printed, and the exit status is 2.
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -111,7 +110,8 @@ fn start_logging() {
         .finish();
     #[cfg(feature = "ros")]
     let log = tracing_subscriber::layer::SubscriberExt::with(log, crate::ros::rosout::Collector);
-    log.init();
+    // Not `init`, which would also show what libraries log of a file that limber goes on to refuse.
+    tracing::subscriber::set_global_default(log).ok();
 }
 
 /// Prints a result. Unlike `print!`, it does not panic when the reader has gone, as `head` does.

@@ -1,7 +1,10 @@
 //! Which clock a bag's headers are stamped by, and how to bring them onto the replay's.
 
 use crate::bag::{BagMessage, BagTopic};
-use crate::wire::{self, Flag, Message, SECOND, TfMessage, Time, Twist, TwistStamped};
+use crate::wire::{
+    self, AudioData, AudioInfo, Flag, Int16MultiArray, Message, SECOND, TfMessage, Time, Twist,
+    TwistStamped,
+};
 use std::collections::{BTreeMap, VecDeque};
 
 /// No delay explains more than this between a stamp and its arrival.
@@ -66,6 +69,7 @@ impl Restamper {
             |stamp| Some(self.translate(topic, stamp, time, shift)).filter(|t| *t != stamp);
         match topic.type_name.as_str() {
             Flag::TYPE | Twist::TYPE | TwistStamped::TYPE => {}
+            AudioData::TYPE | AudioInfo::TYPE | Int16MultiArray::TYPE => {}
             TfMessage::TYPE => {
                 let Ok(mut tf) = wire::decode::<TfMessage>(data) else { return };
                 let mut has_moved = false;

@@ -6,8 +6,11 @@ import limber
 import numpy as np
 import pytest
 
+from oracle.cli import replay
 from oracle.devices import PAN_TILT
 from oracle.files import ROOT
+from oracle.geometry import placement
+from oracle.inputs import Inputs, header, message
 from oracle.rays import angle_between
 from oracle.shows import at, joint
 from oracle.subjects import Subject
@@ -71,6 +74,30 @@ def test_a_newcomer_and_a_speaker_come_first_and_a_target_wins(tmp_path):
     ]
     run = Subject(HEAD).play(events, tmp_path, RATE, 13)
     assert targets(run, 1, 2.5, 3.5, 5.9, 6.5, 13) == [1.0, -0.8, 1.0, 0.3, -0.8, None]
+
+
+@pytest.mark.parametrize("speaker", ["voices/v", "faces/ann", None])
+def test_people_come_as_ros4hri_publishes_them(speaker, tmp_path):
+    bag = Inputs()
+    for time in np.arange(0, 5, 0.1).tolist():
+        # The tracker gives the second person a new id for each image.
+        ids = ["ann", f"id{time:.1f}"][: 1 + (time >= 1.5)]
+        bag.add(time, "/humans/faces/tracked", message("hri_msgs/IdsList", header(time, ""), ids))
+        for name, face in zip(ids, PEOPLE[::2], strict=False):
+            bag.tf(time, "stand", f"face_{name}", placement(face))
+        bag.tf(time, "stand", "voice_v", placement(PEOPLE[0]))
+    bag.add(0, "/humans/voices/v/is_speaking", message("std_msgs/Bool", False))
+    if speaker:
+        bag.add(3, f"/humans/{speaker}/is_speaking", message("std_msgs/Bool", True))
+    run = replay(bag.write(tmp_path / "bag"), out=tmp_path / "o.mcap", robot=HEAD, duration=5)
+    assert targets(run, 1, 2.5, 3.5) == [1.0, -0.8, 1.0 if speaker else -0.8]
+
+
+def test_a_frame_named_like_a_face_is_nobody_without_a_tracker(tmp_path):
+    seen = {"header": {"frame_id": "stand"}, "child_frame_id": "face_1"}
+    seen["transform"] = {"position": {"x": 1, "y": 1}}
+    events = [{"at": n / 10, "publish": {"tf": {"transforms": [seen]}}} for n in range(9)]
+    assert not Subject(HEAD).play(events, tmp_path, RATE, 1).positions.any()
 
 
 def test_a_newcomer_need_not_wait_after_a_glance_aside(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from oracle.cli import inspect, limber
-from oracle.files import shared
+from oracle.files import ROOT, shared
 from oracle.robot import Robot
 
 XACRO = """<robot name="x" xmlns:xacro="http://www.ros.org/wiki/xacro">
@@ -47,7 +48,24 @@ def test_a_rig_file_is_written_once_and_never_over_another(tmp_path):
     assert limber("inspect", "builtin", "--write-rig", path).returncode == 0
     assert inspect(path)["neck"] == ["neck_yaw", "neck_pitch", "neck_roll"]
     path.write_text("edited")
+    assert limber("inspect", "builtin", "--write-rig", path).returncode == 2
     assert path.read_text() == "edited"
+
+
+def test_a_heads_rig_file_has_only_its_parts_and_servos_to_fill_in(tmp_path):
+    path, head = tmp_path / "rig.yaml", ROOT / "config/talking_head.urdf"
+    assert limber("inspect", head, "--write-rig", path).returncode == 0
+    keys = set(re.findall(r"^(?:# )?(\w+):", path.read_text(), re.MULTILINE))
+    assert keys >= {"neck", "eyes", "lids", "jaw", "look", "idle", "speech", "servos"}
+    assert not keys & {"left_leg", "left_arm", "spine", "gait", "terrain", "hands", "recenter"}
+    assert inspect(path)["joints"] == inspect(head)["joints"]
+
+    before, _, servos = path.read_text().partition("# servos:")
+    path.write_text(
+        f"{before}servos:{servos.replace('# ', '').replace('dynamixel or', 'dynamixel # or')}"
+    )
+    done = limber("servo", "status", "--robot", path)
+    assert "YOUR-ADAPTER" in done.stderr and servos.count("id:") == len(inspect(head)["joints"])
 
 
 @pytest.mark.parametrize("name", ["sigmaban", "reachy2", "inmoov_turin", "nao_v50"])

@@ -9,6 +9,7 @@ import pytest
 
 from emulators.bench import EASE_SPEED, RATE
 from oracle.cli import binary
+from oracle.sound import capture_settings, captured, onsets, write_beeps
 
 BEATS = {"beats": {"length": 0.25, "loops": "forever", "elements": [{"cue": "beat"}]}}
 FOREVER = [{"at": 0, "sequences": BEATS, "play": "beats"}]
@@ -39,6 +40,38 @@ def test_an_endless_sequence_plays_until_it_is_stopped_and_each_cue_is_a_line_at
             player.send_signal(signal.SIGINT)
         assert player.wait() == 0
     assert bench.pan.is_at(-0.2)
+
+
+def test_a_show_plays_with_its_sound_from_a_given_time_and_in_a_loop(bench, monkeypatch):
+    monkeypatch.setenv(*capture_settings(bench.folder).popitem())
+    bench.wire("feetech", "pan")
+    write_beeps(bench.folder / "beeps.wav", [0, 1.3], 1.5)
+    events = [
+        {"at": 0, "sound": "beeps.wav", "look": [1, 0.5, 0], "cue": "top"},
+        {"at": 1.2, "cue": "end"},
+    ]
+    show = bench.write("show.yaml", {"events": events})
+    bench.start("play", show, "--robot", bench.robot(), "--from", 0.8, "--loop")
+    bench.hears("cue end")
+    assert "cue top" not in bench.log and bench.pan.goals[-1] == pytest.approx(0.46, abs=0.01)
+    bench.hears("cue top", times=2)
+    assert bench.end(signal.SIGINT) == 0
+    assert len(onsets(captured(bench.folder))) >= 3
+    bench.judge()
+
+
+def test_a_start_past_the_end_is_refused_and_no_device_only_costs_the_sound(bench):
+    bench.wire("feetech", "pan")
+    write_beeps(bench.folder / "beeps.wav", [0], 0.5)
+    show = bench.write(
+        "show.yaml", {"events": [{"at": 0, "sound": "beeps.wav", "look": [1, 1, 0]}]}
+    )
+    assert "past the show's end" in bench.refusal(
+        "play", show, "--robot", bench.robot(), "--from", 9
+    )
+    bench.start("play", show, "--robot", bench.robot())
+    assert bench.end() == 0 and bench.log.count("no sound is played") == 1
+    assert max(bench.pan.goals) > 0.7
 
 
 def test_a_sequence_waits_through_a_stop_by_enter_and_loses_no_cue(bench):

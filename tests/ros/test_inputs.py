@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PointStamped, TwistStamped, WrenchStamped
 from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import Log
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -89,15 +91,30 @@ def test_best_effort_publishers_are_heard_and_a_lasting_force_is_one_hit(ros):
     assert ros.status.last_hit_strength == pytest.approx(10)
 
 
-def test_cmd_vel_of_the_other_type_is_named_with_the_remedy(ros):
-    ros.advertise("cmd_vel", TwistStamped)
+def test_cmd_vel_takes_whichever_type_is_published(ros):
     ros.start()
-    ros.warning("connections", "cmd_vel_stamped")
+    for message, way in ((TwistStamped(twist=messages.twist(0.3)), 1), (messages.twist(-0.2), -1)):
+        ros.wait(
+            "that way",
+            lambda way=way: way * ros.status.velocity.linear.x > 0.1,
+            lambda message=message: ros.send("cmd_vel", message),
+        )
+        ros.node.destroy_publisher(ros.publishers.pop("cmd_vel"))
+
+
+def test_a_topic_of_the_wrong_type_is_named_in_diagnostics_and_on_rosout(ros):
+    log = ros.listen("/rosout", Log, QoSProfile(depth=100, durability=LATCHED.durability))
+    ros.advertise("goal_pose", TwistStamped)
+    ros.start()
+    ros.warning("connections", "but limber reads geometry_msgs/msg/PoseStamped")
+    ros.wait("the warning", lambda: any("goal_pose has a publisher" in it.msg for it in log))
+    lines = {(it.name, it.level, it.msg.split()[0]) for it in log}
+    assert lines >= {("limber", Log.INFO, "running"), ("limber", Log.WARN, "/goal_pose")}
 
 
 def test_a_stamped_cmd_vel_walks_until_it_stops_coming(ros):
     odometry, footsteps = ros.listen("odom", Odometry), ros.listen("footsteps", MarkerArray)
-    ros.start(cmd_vel_stamped="true")
+    ros.start()
     forward = TwistStamped(twist=messages.twist(0.4))
     ros.wait("two steps", lambda: ros.status.steps >= 2, lambda: ros.send("cmd_vel", forward))
     ros.wait("a stop", lambda: ros.status.gait == "standing")

@@ -4,44 +4,14 @@ import resource
 import signal
 
 import numpy as np
-from geometry_msgs.msg import PoseArray
 from tf2_msgs.msg import TFMessage
 
 from live import messages
+from live.replayed import replay_and_compare
 from live.session import recording, stamp
 from oracle.cli import inspect, limber
-from oracle.mcap_file import read_topics
-from oracle.recording import read
 
 SECOND = 10**9
-
-
-def replay_and_compare(file, heard):
-    """Returns what the replay printed, its run, and how many of the `heard` commands it has."""
-    out = file.with_name("replayed.mcap")
-    done = limber("replay", file, "--out", out)
-    assert done.returncode == 0 and "bit for bit" in done.stdout, done
-    run = read(out)
-    ticks = {time: tick for tick, time in enumerate(read_topics(out)["/joint_commands"].log_times)}
-    common = [command for command in heard if stamp(command) in ticks]
-    rows = [ticks[stamp(command)] for command in common]
-    assert np.array([c.position for c in common]).tobytes() == run.positions[rows].tobytes()
-    assert np.array([c.velocity for c in common]).tobytes() == run.velocities[rows].tobytes()
-    return done.stdout + done.stderr, run, rows
-
-
-def test_a_live_run_with_faces_replays_bit_for_bit(ros, tmp_path):
-    ros.start(rate=200, record=tmp_path / "live.mcap")
-    commands = ros.commands()
-    faces = PoseArray(poses=[messages.pose((2, y, 1.5)).pose for y in (1, -1)])
-    for side in (1, -1):
-        ros.wait(
-            "that face's turn",
-            lambda side=side: side * ros.status.look.direction.y > 0.4,
-            lambda: ros.send("faces", faces),
-        )
-    assert ros.stop() == 0
-    assert len(replay_and_compare(tmp_path / "live.mcap", commands)[2]) == len(commands)
 
 
 def test_twenty_live_seconds_of_uneven_inputs_replay_bit_for_bit(ros, tmp_path):

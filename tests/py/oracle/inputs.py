@@ -23,6 +23,10 @@ FLOAT32 = 7
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
     store.register(get_types_from_msg((ROOT / "msg/Impact.msg").read_text(), "limber/msg/Impact"))
+    for file in (ROOT / "scripts/ros/interfaces/audio_common_msgs").iterdir():
+        store.register(get_types_from_msg(file.read_text(), f"audio_common_msgs/msg/{file.stem}"))
+    ids = "std_msgs/Header header\nstring[] ids"
+    store.register(get_types_from_msg(ids, "hri_msgs/msg/IdsList"))
     return store
 
 

@@ -17,7 +17,7 @@ const NOISE: f64 = 0.1;
 const LOUDEST: f64 = 0.98;
 /// Decibels of first formant over hum, beyond the speaker's usual, that would open it twice as far.
 const BRIGHTER: f64 = 40.0;
-/// The same of the second formant over the first, that spread the lips fully.
+/// The same of the second formant over the louder bands below it, that spread the lips fully.
 const THINNER: f64 = 12.0;
 /// How far a closed vowel opens it.
 const CLOSED_VOWEL: f64 = 0.4;
@@ -36,12 +36,15 @@ const CONSONANT: f64 = 0.08;
 pub fn utterance(powers: &[[f64; 3]], ends: bool) -> Utterance {
     let [hum, first, second] = [0, 1, 2].map(|band| Band::new(powers.iter().map(|it| it[band])));
     let frames = 0..powers.len();
-    let beyond_usual = |upper: &Band, lower: &Band| {
-        let tilt = |at: usize| upper.decibels[at] - lower.decibels[at];
+    let beyond_usual = |tilt: &dyn Fn(usize) -> f64| {
         let usual = quantile(frames.clone().filter(|&at| first.levels[at] > 0.5).map(tilt), 0.5);
         Vec::from_iter(frames.clone().map(|at| tilt(at) - usual))
     };
-    let (brightness, thinness) = (beyond_usual(&first, &hum), beyond_usual(&second, &first));
+    let brightness = beyond_usual(&|at| first.decibels[at] - hum.decibels[at]);
+    let thinness = beyond_usual(&|at| {
+        let (hum, first) = (hum.decibels[at], first.decibels[at]);
+        second.decibels[at] - lerp(hum.max(first), hum.min(first), 0.2)
+    });
     let vowel = |at: usize| {
         let wide = first.levels[at] * (0.95 + brightness[at] / BRIGHTER).clamp(0.3, 1.2);
         wide.max(CLOSED_VOWEL * second.levels[at].min(hum.levels[at]).sqrt())
