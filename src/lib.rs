@@ -11,6 +11,7 @@ mod cli;
 #[cfg(any(test, feature = "_fuzz"))]
 mod fuzz;
 mod gazebo;
+mod live;
 mod output;
 mod pipeline;
 mod recording;

@@ -91,7 +91,6 @@ impl Recorder {
         self.writer.write(topic, Volatile, self.time, message)
     }
 
-    #[cfg(any(feature = "ros", test))]
     pub fn flush(&mut self) -> Result<(), BagError> {
         self.writer.flush()
     }

@@ -38,7 +38,6 @@ impl BagWriter {
     }
 
     /// The file has its name from the start, so what has been flushed outlives the process.
-    #[cfg(any(feature = "ros", test))]
     pub fn create_live(path: &Path) -> Result<Self, BagError> {
         let file = File::create_new(path).map_err(|error| match error.kind() {
             std::io::ErrorKind::AlreadyExists => BagError::new(
@@ -97,7 +96,6 @@ impl BagWriter {
     }
 
     /// Ends the chunk, and hands it to the kernel.
-    #[cfg(any(feature = "ros", test))]
     pub fn flush(&mut self) -> Result<(), BagError> {
         self.mcap.flush().map_err(|error| failure(&self.path, error))
     }

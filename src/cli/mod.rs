@@ -5,10 +5,12 @@ mod demo;
 mod gazebo;
 mod identify;
 mod inspect;
+mod live;
 mod replay;
 mod retarget;
 mod servo;
 mod shapes;
+mod stage;
 mod view;
 
 use clap::{Parser, Subcommand};
@@ -38,6 +40,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Run the built-in humanoid through a short show in real time, and write a page to watch it
     Demo(demo::Args),
+    /// Run a robot in real time, with its servos, and drive it from a page or from Python
+    Live(live::Args),
     /// Run the ROS 2 node
     Node {
         /// --ros-args ...
@@ -64,6 +68,7 @@ pub fn run_cli() -> ExitCode {
     let outcome = match cli.command {
         Command::Inspect(args) => inspect::run(args).map(Termination::report),
         Command::Demo(args) => demo::run(args).map(Termination::report),
+        Command::Live(args) => live::run(args),
         Command::Node { args } => run_node(args).map(Termination::report),
         Command::Replay(args) => replay::run(args),
         Command::Retarget(args) => retarget::run(args).map(Termination::report),

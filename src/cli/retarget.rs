@@ -78,7 +78,12 @@ pub fn run(args: Args) -> Outcome {
     let name = &name[..name.floor_char_boundary(Name::new().capacity())];
     let out = out.map(|out| out.with_text(&yaml(name, &entry)?)).transpose()?;
     let page = page.map(|page| {
-        Ok::<_, Box<dyn std::error::Error>>(page.with_text(&html(&robot, name, &entry, &made)?)?)
+        Ok::<_, Box<dyn std::error::Error>>(page.with_text(&html(
+            (&robot, &source),
+            name,
+            &entry,
+            &made,
+        )?)?)
     });
     out.into_iter().chain(page.transpose()?).try_for_each(Output::finish)?;
 
@@ -151,7 +156,12 @@ fn yaml(name: &str, entry: &ClipEntry) -> Result<String, String> {
 }
 
 /// Plays the clip as a scenario would, and draws the source from when its clock starts.
-fn html(robot: &Robot, name: &str, entry: &ClipEntry, made: &Retargeted) -> Outcome<String> {
+fn html(
+    (robot, source): (&Robot, &RigSource),
+    name: &str,
+    entry: &ClipEntry,
+    made: &Retargeted,
+) -> Outcome<String> {
     let elements = [
         ElementEntry { animate: Some("clip".into()), ..Default::default() },
         ElementEntry { cue: Some("start".into()), ..Default::default() },
@@ -187,6 +197,7 @@ fn html(robot: &Robot, name: &str, entry: &ClipEntry, made: &Retargeted) -> Outc
     }
     recorder.finish()?;
     let mut recording = view::read_with(&Bag::open(&path)?, (*rig).clone(), "")?;
+    recording.meshes = source.meshes();
     let to_odom = if rig.anatomy.legs.is_some() { Default::default() } else { base_to_odom };
     for key in 0..entry.keys.len() {
         let Some(points) = made.figure(key) else { break };

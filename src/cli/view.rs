@@ -18,7 +18,7 @@ pub struct Args {
     /// The page to write [default: beside the bag, ending in .html]
     #[arg(long, value_name = "PAGE.html")]
     out: Option<PathBuf>,
-    /// The robot's URDF or rig file, for the collision shapes and obstacles that the bag lacks
+    /// The robot's URDF or rig file, for the meshes, collision shapes and obstacles that the bag lacks
     #[arg(long, value_name = "FILE")]
     robot: Option<PathBuf>,
     /// Replace a file that limber did not write, or that has been edited
@@ -53,12 +53,15 @@ fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<Recording> {
         )
     })?;
     let source = rig_file.map(RigSource::open).transpose()?;
+    let meshes = source.as_ref().map(RigSource::meshes);
     let rig = match source {
         Some(source) if !source.needs_description() => source.build()?.into(),
         source => robot(bag, &namespace, &source.unwrap_or_default())
             .map_err(|error| format!("{}: {error}", path.display()))?,
     };
-    read_with(bag, rig, &namespace)
+    let mut recording = read_with(bag, rig, &namespace)?;
+    recording.meshes = meshes.unwrap_or(recording.meshes);
+    Ok(recording)
 }
 
 pub fn read_with(bag: &Bag, rig: Rig, namespace: &str) -> Outcome<Recording> {

@@ -18,7 +18,6 @@ const STREAMED_MAP: i64 = SECOND;
 const LONE_CLOUD: i64 = 6 * SECOND / 10;
 
 /// All that one snapshot was made from, besides the clouds before it.
-#[cfg_attr(not(any(feature = "ros", test)), expect(dead_code, reason = "only the node records"))]
 pub struct MapJob<'a> {
     pub header: &'a Header,
     pub points: Points<'a>,
@@ -30,7 +29,6 @@ pub(super) type MapWatcher = Box<dyn Fn(MapJob) + Send + Sync>;
 
 impl Pipeline {
     /// The watcher runs on the thread that maps, before each snapshot is handed on. There may be one.
-    #[cfg(any(feature = "ros", test))]
     pub fn watch_mapping(&self, watcher: impl Fn(MapJob) + Send + Sync + 'static) {
         self.map_watcher.get_or_init(|| Box::new(watcher));
     }

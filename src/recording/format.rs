@@ -93,7 +93,6 @@ fn entries<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<Entry>, D::
     Vec::deserialize(input)?.iter().map(entry).collect()
 }
 
-#[cfg(any(feature = "ros", test))]
 impl Entry {
     pub fn of(input: Input) -> Self {
         match input {

@@ -9,11 +9,9 @@ mod shutdown;
 mod statistics;
 #[cfg(test)]
 mod tests;
-#[cfg(any(feature = "ros", test))]
 pub mod tick_log;
 
 pub use clock::Epoch;
-#[cfg(feature = "ros")]
 pub use clock::unix_time;
 pub use frames::FrameReceiver;
 pub use gate::Gate;

@@ -38,7 +38,6 @@ pub struct Statistics {
 }
 
 #[derive(Debug, Clone, Copy)]
-#[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "only the node reports them all"))]
 pub struct Spread {
     pub median: Duration,
     pub p99: Duration,

@@ -20,10 +20,11 @@ pub struct Activity {
     states: Vec<(i64, State)>,
     hits: Vec<(i64, Value)>,
     hit_count: u32,
+    cues: Vec<(i64, Value)>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
-struct State {
+pub struct State {
     looking: bool,
     look_out_of_reach: bool,
     aim_pose: Option<String>,
@@ -56,6 +57,10 @@ impl Activity {
         self.hit_count = status.hits;
     }
 
+    pub fn add_cue(&mut self, time: i64, name: &str) {
+        self.cues.extend((self.cues.len() < MOST_STATES).then(|| (time, json!({ "name": name }))));
+    }
+
     fn add_state(&mut self, time: i64, state: State) {
         if self.states.last().is_some_and(|(_, last)| *last == state) {
             return;
@@ -79,12 +84,13 @@ impl Activity {
         page["gait"] = self.gait.pack(start);
         page["contacts"] = self.contacts.pack(start);
         page["states"] = self.states.iter().map(|state| timed(start, state)).collect();
+        page["cues"] = self.cues.iter().map(|cue| timed(start, cue)).collect();
         page["hits"] = self.hits.iter().map(|hit| timed(start, hit)).collect();
     }
 }
 
 impl State {
-    fn new(status: &Status) -> Self {
+    pub fn new(status: &Status) -> Self {
         let pose_name = |index: usize| {
             AIM_POSES.get(index).map_or_else(|| format!("pose {index}"), |&name| name.to_owned())
         };
@@ -102,7 +108,7 @@ impl State {
     }
 }
 
-fn ray_row(ray: &Tracking) -> Vec<f64> {
+pub fn ray_row(ray: &Tracking) -> Vec<f64> {
     let vectors = [&ray.target, &ray.origin, &ray.direction].into_iter().flat_map(coordinates);
     [f64::from(ray.active)].into_iter().chain(vectors).chain([ray.error]).collect()
 }

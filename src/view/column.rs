@@ -7,7 +7,7 @@ use serde::Serialize;
 const MOST_STEPS: f64 = (1u64 << 49) as f64;
 
 /// Values rounded to multiples of `step`. `data` is base64 of their second differences, as zigzag
-/// LEB128 integers; `unpack` in recording.js reads it.
+/// LEB128 integers; `unpack` in web/src/track.ts reads it.
 #[derive(Debug, Serialize)]
 pub struct Column {
     step: f64,

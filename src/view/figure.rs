@@ -1,4 +1,4 @@
-//! Gives every part of a robot something to be seen by: its visual primitives, else its collision
+//! Gives every part of a robot something to be seen by: its visual shapes, else its collision
 //! primitives, else a stand-in built round the skeleton.
 
 use super::shape::{Colour, SHELL, Shape, Solid, UrdfShapes};
@@ -7,6 +7,7 @@ use limber_core::math::{Iso, Quat, Vec3, iso, transform_point};
 use limber_core::rig::{BASE, JointId, LinkId, Ray};
 
 const DARK: Colour = [0.20, 0.23, 0.28];
+const LID: Colour = [0.45, 0.50, 0.58];
 const ACCENT: Colour = [0.30, 0.83, 0.96];
 
 /// Positions here are in the base frame at rest: x forward, z up. Lengths that are written as
@@ -25,7 +26,7 @@ pub struct Figure<'a> {
 }
 
 impl<'a> Figure<'a> {
-    pub fn new(rig: &'a Rig) -> Self {
+    pub fn new(rig: &'a Rig, urdf: UrdfShapes) -> Self {
         let mut links_to_base = vec![Iso::identity(); rig.links.len()];
         rig.forward(&Iso::identity(), &rig.rest, &mut links_to_base);
         let mut bodies = vec![BASE; rig.links.len()];
@@ -35,7 +36,7 @@ impl<'a> Figure<'a> {
         let (scale, shown) = (rig.anatomy.scale, vec![false; rig.links.len()]);
         let (padded, shapes) = (shown.clone(), Vec::new());
         let mut figure = Self { rig, scale, links_to_base, bodies, shown, padded, shapes };
-        figure.add_primitives(UrdfShapes::read(rig));
+        figure.add_primitives(urdf);
         figure.add_bones();
         figure.add_trunk();
         figure.add_head();
@@ -93,7 +94,14 @@ impl<'a> Figure<'a> {
         Some((middle, (first.y - middle.y).abs()))
     }
 
-    fn add_primitives(&mut self, urdf: UrdfShapes) {
+    fn add_primitives(&mut self, mut urdf: UrdfShapes) {
+        // Nothing but a ball on each joint, as for a rig file's `head`, shows no robot.
+        let is_bead = |Shape { solid, solid_to_link, .. }: &Shape| {
+            *solid == Solid::sphere(solid.half_size().x) && *solid_to_link == Iso::identity()
+        };
+        if urdf.visual.iter().all(is_bead) {
+            urdf.visual.clear();
+        }
         let joints = self.rig.joints.len();
         // In a URDF that is drawn in full, empty links are meant to be empty.
         self.shown.fill(urdf.meshed.is_empty() && 2 * urdf.visual.len() > joints);
@@ -255,6 +263,17 @@ impl<'a> Figure<'a> {
             let pupil = at + direction * 0.17 * radius;
             self.add(eye.sight.link, upright(at), Solid::sphere(0.24 * radius), SHELL);
             self.add(eye.sight.link, upright(pupil), Solid::sphere(0.12 * radius), ACCENT);
+            let lids = anatomy.lids.iter().map(|lid| (lid, (self.pivot(lid.joint) - at).norm()));
+            if let Some((lid, _)) = lids.min_by(|a, b| a.1.total_cmp(&b.1)) {
+                let cap = Solid::rounded([0.26, 0.26, 0.13].map(|side| side * radius), 1.0);
+                let place = upright(at + Vec3::z() * 0.19 * radius);
+                self.add(self.rig.joints[lid.joint].link, place, cap, LID);
+            }
+        }
+        if let Some(jaw) = anatomy.jaw {
+            let chin = Solid::rounded([0.5, 0.5, 0.14].map(|side| side * radius), 1.0);
+            let place = upright(centre + Vec3::new(0.5, 0.0, -0.75) * radius);
+            self.add(self.rig.joints[jaw.joint].link, place, chin, DARK);
         }
     }
 

@@ -1,24 +1,29 @@
-//! A bag as one self-contained HTML page.
+//! A bag, or a running robot, as one self-contained HTML page. Its sources are in web/.
 
 mod activity;
 mod column;
 mod figure;
 mod footsteps;
+mod live;
+mod meshes;
 mod page;
 mod relief;
 mod robot;
 mod shape;
 mod track;
 
+pub use live::{live_html, pack_frame, pack_terrain};
+
 use crate::pipeline::topics;
-use crate::wire::{self, JointState, MarkerArray, Message, PointCloud2, Status, TfMessage};
+use crate::wire::{self, JointState, MarkerArray, Message, PointCloud2, Status, Text, TfMessage};
 use activity::Activity;
 use footsteps::Footsteps;
 use limber_core::retarget::STICKS;
 use limber_core::rig::JointId;
 use limber_core::{Rig, Vec3};
+use limber_io::mesh::MeshFinder;
 use relief::Relief;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::error::Error;
 use track::Track;
@@ -31,6 +36,7 @@ pub enum Source {
     Status,
     Footsteps,
     TerrainMap,
+    Cue,
 }
 
 impl Source {
@@ -44,6 +50,7 @@ impl Source {
             (topics::TERRAIN_MAP | topics::TERRAIN_UPDATES, PointCloud2::TYPE) => {
                 Some(Self::TerrainMap)
             }
+            (topics::CUE, Text::TYPE) => Some(Self::Cue),
             _ => None,
         }
     }
@@ -51,6 +58,10 @@ impl Source {
 
 /// Takes a bag's messages in time order, and keeps what the page needs of them.
 pub struct Recording {
+    /// At first it finds none: a bag names no folder.
+    pub meshes: MeshFinder,
+    /// What was heard, as `Sound` in web/src/data.ts has it.
+    pub sounds: Value,
     rig: Rig,
     joint_ids: HashMap<String, JointId>,
     /// The frame that the status is in.
@@ -67,6 +78,8 @@ pub struct Recording {
 impl Recording {
     pub fn new(rig: Rig) -> Self {
         Self {
+            meshes: MeshFinder::sealed(Default::default()),
+            sounds: json!([]),
             joint_ids: rig.joints.iter().map(|joint| joint.name.clone()).zip(0..).collect(),
             odom: String::new(),
             positions: Track::default(),
@@ -90,6 +103,7 @@ impl Recording {
                 self.odom = status.header.frame_id;
             }
             Source::Footsteps => self.footsteps.add(time, &wire::decode(cdr)?),
+            Source::Cue => self.activity.add_cue(time, &wire::decode::<Text>(cdr)?.data),
             Source::TerrainMap => {
                 let cloud: PointCloud2 = wire::decode(cdr)?;
                 cloud.points()?.iter().for_each(|point| self.relief.add(point.into()));
@@ -138,21 +152,22 @@ impl Recording {
     /// The page, or `None` if no message commanded a joint of this robot.
     pub fn html(&self, bag_name: &str) -> Option<String> {
         let (start, end) = self.positions.span()?;
-        // What recording.js reads. Times are seconds from the first command.
+        // What web/src/data.ts describes. Times are seconds from the first command.
         let mut packed = json!({
             "bag_name": bag_name,
             "robot_name": self.rig.name,
             "duration": track::seconds(start, end),
-            "robot": robot::pack(&self.rig, &self.positions),
+            "robot": robot::pack(&self.rig, &self.meshes, &self.positions),
             "positions": self.positions.pack(start),
             "root": self.root.pack(start),
             "source": self.source.pack(start),
+            "sounds": self.sounds,
             "sticks": STICKS,
             "footsteps": self.footsteps.pack(start),
             "terrain": self.relief.pack(),
         });
         self.activity.pack(start, &mut packed);
-        Some(page::html(&packed.to_string()))
+        Some(page::html(&packed))
     }
 }
 

@@ -142,7 +142,7 @@ impl Grid {
         NEIGHBOURS.iter().flat_map(move |&offset| self.stack(beside(cell, offset)))
     }
 
-    /// The top in `cell` that a surface at `height` could run on to. terrain.js uses the same rise.
+    /// The top in `cell` that a surface at `height` could run on to. terrain.ts uses the same rise.
     fn top_near(&self, cell: Cell, height: f64) -> Option<f64> {
         let mut tops = self.stack(cell).iter().map(|slab| slab.top);
         tops.find(|top| (top - height).abs() <= 1.25 * self.cell)

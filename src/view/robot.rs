@@ -1,20 +1,23 @@
 //! The robot as the page needs it: a tree to pose, and shapes to draw.
 
 use super::figure::{Figure, along};
-use super::shape::{Colour, Shape, Solid, primitive, rounded_pose};
+use super::meshes::Meshes;
+use super::shape::{Colour, Shape, Solid, UrdfShapes, primitive, rounded_pose};
 use super::track::Track;
 use itertools::Itertools;
 use limber_core::Rig;
 use limber_core::rig::volume::Source;
 use limber_core::rig::{BASE, JointId, JointKind, description};
+use limber_io::mesh::MeshFinder;
 use serde_json::{Value, json};
 
 const FITTED: Colour = [0.35, 0.9, 0.55];
 const GUESSED: Colour = [0.98, 0.8, 0.3];
 const OBSTACLE: Colour = [0.62, 0.48, 0.36];
 
-pub fn pack(rig: &Rig, positions: &Track) -> Value {
-    let figure = Figure::new(rig);
+pub fn pack(rig: &Rig, finder: &MeshFinder, positions: &Track) -> Value {
+    let mut meshes = Meshes::new(finder, rig.anatomy.scale);
+    let figure = Figure::new(rig, UrdfShapes::read(rig, &mut meshes));
     let (bottom, top) = figure.vertical_extent();
     let links = rig.links.iter().map(|link| {
         let pose = rounded_pose(&link.link_to_parent);
@@ -36,6 +39,7 @@ pub fn pack(rig: &Rig, positions: &Track) -> Value {
         "joints": Value::from_iter(joints),
         "root": rig.root,
         "shapes": figure.shapes,
+        "meshes": meshes.pack(),
         "capsules": capsules(rig, true),
         // These two are in `odom`, whatever their link says.
         "obstacles": obstacles(rig),

@@ -1,9 +1,11 @@
 //! The solids that the page draws a robot with, and those that a URDF describes.
 
+use super::meshes::Meshes;
 use limber_core::Rig;
 use limber_core::math::{Iso, Vec3};
 use limber_core::rig::LinkId;
 use limber_core::rig::description::{self, Geometry};
+use nalgebra::Translation3;
 use serde::{Serialize, Serializer};
 
 /// Red, green and blue, from 0 to 1.
@@ -29,6 +31,8 @@ pub enum Solid {
     Box { half_size: [f64; 3], radius: f64, taper: f64 },
     /// Along z.
     Cylinder { radius: f64, half_length: f64 },
+    /// One of the robot's [`Meshes`].
+    Mesh { index: usize, half_size: [f64; 3] },
 }
 
 impl Solid {
@@ -43,7 +47,7 @@ impl Solid {
 
     pub fn half_size(&self) -> Vec3 {
         match *self {
-            Self::Box { half_size, .. } => half_size.into(),
+            Self::Box { half_size, .. } | Self::Mesh { half_size, .. } => half_size.into(),
             Self::Cylinder { radius, half_length } => Vec3::new(radius, radius, half_length),
         }
     }
@@ -61,31 +65,43 @@ fn serialize_pose<S: Serializer>(pose: &Iso, serializer: S) -> Result<S::Ok, S::
 #[derive(Debug, Default)]
 pub struct UrdfShapes {
     pub visual: Vec<Shape>,
-    /// Only of links that have no visual primitive.
+    /// Only of links that have no visual shape.
     pub collision: Vec<Shape>,
-    /// Links whose looks are in a mesh file, which a bag does not hold.
+    /// Links whose looks are in a mesh file, which was not found.
     pub meshed: Vec<LinkId>,
 }
 
 impl UrdfShapes {
-    pub fn read(rig: &Rig) -> Self {
+    pub fn read(rig: &Rig, meshes: &mut Meshes) -> Self {
         let mut shapes = Self::default();
         for written in &rig.description.links {
             let Some(link) = rig.link_named(&written.name) else { continue };
-            let primitives = |all: &[description::Shape]| -> Vec<Shape> {
-                all.iter().filter_map(|shape| primitive(link, shape)).collect()
-            };
-            let visuals = primitives(&written.visuals);
-            if visuals.is_empty() {
-                shapes.collision.extend(primitives(&written.collisions));
+            let before = shapes.visual.len();
+            for shape in &written.visuals {
+                let Geometry::Mesh { uri, scale } = &shape.geometry else {
+                    shapes.visual.extend(primitive(link, shape));
+                    continue;
+                };
+                let Some((index, middle, half_size)) = meshes.add(uri, scale) else {
+                    shapes.meshed.push(link);
+                    continue;
+                };
+                let solid = Solid::Mesh { index, half_size: half_size.into() };
+                let solid_to_link = shape.shape_to_link * Translation3::from(middle);
+                shapes.visual.push(Shape { link, solid_to_link, solid, colour: colour(shape) });
             }
-            shapes.visual.extend(visuals);
-            if written.visuals.iter().any(|shape| matches!(shape.geometry, Geometry::Mesh { .. })) {
-                shapes.meshed.push(link);
+            if shapes.visual.len() == before {
+                let collisions = written.collisions.iter();
+                shapes.collision.extend(collisions.filter_map(|shape| primitive(link, shape)));
             }
         }
         shapes
     }
+}
+
+/// Pure black would show no shading.
+fn colour(shape: &description::Shape) -> Colour {
+    shape.colour.unwrap_or(SHELL).map(|channel| channel.max(0.1))
 }
 
 pub fn primitive(link: LinkId, shape: &description::Shape) -> Option<Shape> {
@@ -100,8 +116,6 @@ pub fn primitive(link: LinkId, shape: &description::Shape) -> Option<Shape> {
         }
         Geometry::Mesh { .. } => return None,
     };
-    // Pure black would show no shading.
-    let colour = shape.colour.unwrap_or(SHELL).map(|channel| channel.max(0.1));
-    let solid_to_link = shape.shape_to_link;
+    let (solid_to_link, colour) = (shape.shape_to_link, colour(shape));
     (solid.half_size().min() > 0.0).then_some(Shape { link, solid_to_link, solid, colour })
 }

@@ -178,7 +178,6 @@ impl<'a> Points<'a> {
     }
 
     /// Exactly the same points, valid or not, with no other field and no padding.
-    #[cfg(any(feature = "ros", test))]
     pub fn to_bare_cloud(self, header: Header) -> PointCloud2<'static> {
         let is_double = self.axes.iter().any(|axis| axis.double);
         let datatype = if is_double { PointField::FLOAT64 } else { PointField::FLOAT32 };

@@ -2,29 +2,25 @@
 
 import io
 import json
-import os
 import shutil
-from contextlib import contextmanager
 
+import coal
 import numpy as np
+import pinocchio
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from oracle.browser import NO_WEBGL, chromium, visit
 from oracle.characters import HABITS, Character
 from oracle.cli import limber, replay
-from oracle.files import ROOT, robot_urdf
+from oracle.files import ROOT, robot_urdf, shared
 from oracle.inputs import Inputs, header, message
 from oracle.robot import Robot
 
 URDF = ROOT / "config/humanoid.urdf"
 HOSTILE = '</script><img src=x onerror="window.injected=1">{{script}}<!--\'`${1}'
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 NO_MARKERS = "targets=0&footsteps=0"
-# Milliseconds. It only ends a hang: software rendering is slow on a busy machine.
-PATIENCE = 300_000
-expect.set_options(timeout=PATIENCE)
 
 SCENARIO = """
 duration: 6
@@ -40,12 +36,8 @@ events:
 
 @pytest.fixture(scope="module")
 def browser():
-    names = [os.environ.get("LIMBER_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("no Chromium on PATH or in LIMBER_CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET + SOFTWARE_WEBGL)
+    with chromium() as browser:
+        yield browser
 
 
 def view(bag):
@@ -67,23 +59,8 @@ def climb(tmp_path_factory):
     return play(tmp_path_factory.mktemp("climb"), SCENARIO)
 
 
-@contextmanager
 def opened(browser, file, fragment, size=(800, 600), first=""):
-    """Whatever else a test checks, the page must ask for nothing and report no error."""
-    page = browser.new_page(viewport={"width": size[0], "height": size[1]}, offline=True)
-    page.set_default_timeout(PATIENCE)
-    faults = []
-    page.on("request", lambda r: r.url.startswith(file.as_uri()) or faults.append(r.url))
-    page.on("pageerror", lambda error: faults.append(error.message))
-    # A request that the page's own policy blocks shows up here, and a WebGL misuse as a warning.
-    page.on(
-        "console", lambda m: (m.type == "error" or "INVALID" in m.text) and faults.append(m.text)
-    )
-    page.add_init_script(first)
-    page.goto(f"{file.as_uri()}#{fragment}")
-    yield page
-    page.close()
-    assert faults == []
+    return visit(browser, f"{file.as_uri()}#{fragment}", size, first, offline=True)
 
 
 def picture(page):
@@ -143,9 +120,8 @@ def test_poses_every_link_where_pinocchio_does(browser, climb):
     with opened(browser, file, "t=0", size=(320, 240)) as page:
         drawn = page.evaluate(
             """(time) => {
-                const recording = new Recording(JSON.parse(byId("recording").textContent));
-                const { links, joints } = recording.robot;
-                const poses = recording.linksAt(time);
+                const { links, joints } = limber.run.robot;
+                const poses = limber.run.linksAt(time).map(({ elements }) => elements);
                 const named = links.map(({ joint }, i) => [joints[joint]?.name, poses[i]]);
                 return named.filter(([name]) => name);
             }""",
@@ -200,6 +176,41 @@ def test_a_robot_whose_meshes_are_missing_is_still_drawn(browser, tmp_path):
         assert len(rows) > 0.4 * page.locator("#scene").bounding_box()["height"]
 
 
+def test_with_its_files_a_robot_is_drawn_with_its_meshes_where_pinocchio_has_them(
+    browser, tmp_path
+):
+    urdf = shared("meshed/g1/g1.urdf")
+    file, recording = play(tmp_path, "duration: 0.1", urdf)
+    assert limber("view", tmp_path / "run.mcap", "--robot", urdf).returncode == 0
+    with opened(browser, file, "t=0", first=NO_WEBGL) as page:
+        drawn = page.evaluate(
+            """() => {
+              const { run } = limber, links = run.linksAt(0), bounds = {};
+              limber.scene.tree.traverse(({ parts }) => parts?.forEach(([link, geometry]) => {
+                geometry.applyMatrix4(links[link]).computeBoundingBox();
+                const { min, max } = geometry.boundingBox;
+                bounds[run.robot.joints[run.robot.links[link].joint]?.name] = [[...min], [...max]];
+              }));
+              return bounds;
+            }"""
+        )
+    model, _, visuals = pinocchio.buildModelsFromUrdf(str(urdf), str(urdf.parent))
+    robot = Robot(urdf)
+    for name in ("left_knee_joint", "right_elbow_joint"):
+        link = robot.joints[name].child
+        (visual,) = (
+            it for it in visuals.geometryObjects if model.frames[it.parentFrame].name == link
+        )
+        to_odom = (
+            robot.link_to_odom(recording, [link], ticks=slice(0, 1))[0, 0]
+            @ visual.placement.homogeneous
+        )
+        corners = (
+            coal.MeshLoader().load(visual.meshPath).vertices() @ to_odom[:3, :3].T + to_odom[:3, 3]
+        )
+        assert np.abs(np.array(drawn[name]) - [corners.min(0), corners.max(0)]).max() < 0.002
+
+
 def test_a_hostile_name_stays_text(browser, tmp_path):
     joint = next(iter(Robot(URDF).joints))
     escaped = HOSTILE.replace("<", "&lt;").replace('"', "&quot;")
@@ -215,13 +226,8 @@ def test_a_hostile_name_stays_text(browser, tmp_path):
 
 
 def test_without_webgl_it_says_so_and_the_rest_fits_a_phone(browser, climb):
-    no_webgl = """
-        const real = HTMLCanvasElement.prototype.getContext;
-        HTMLCanvasElement.prototype.getContext = function (kind) {
-            return kind === "2d" ? real.call(this, kind) : null;
-        };"""
     nonsense = "t=3&distance=-1&speed=x&pan=1&joints=%&__proto__=1"
-    with opened(browser, climb[0], nonsense, (360, 640), no_webgl) as page:
+    with opened(browser, climb[0], nonsense, (360, 640), NO_WEBGL) as page:
         expect(page.get_by_role("alert")).to_contain_text("needs WebGL 2")
         expect(page.locator("#status")).to_contain_text("walking")
         for control in page.locator("#layers button, #play, #time, select, .lane").all():
@@ -271,9 +277,9 @@ def test_plays_an_animation_beside_the_robot(browser, tmp_path):
     with opened(browser, tmp_path / "a.html", "t=0&plots=0") as page:
         hips = page.evaluate(
             """() => {
-              const run = new Recording(JSON.parse(byId("recording").textContent));
-              const both = (t) => [run.sourceAt(t)[0], originOf(run.linksAt(t)[0])];
-              return Array.from(run.source.times, both);
+              const { run } = limber;
+              const base = (t) => run.linksAt(t)[0].elements.slice(12, 15);
+              return run.tracks.source.times.map((t) => [[...run.sourceAt(t)[0]], base(t)]);
             }"""
         )
         shot = np.asarray(Image.open(io.BytesIO(page.locator("#scene").screenshot())), float)

@@ -4,5 +4,16 @@ Units are SI and radians. Points are in the world frame, `odom`: x forward, y le
 """
 
 from ._limber import Abilities, Controller, Footstep, Frame, Hit, Motors, Status, Tracking
+from .live import Live
 
-__all__ = ["Abilities", "Controller", "Footstep", "Frame", "Hit", "Motors", "Status", "Tracking"]
+__all__ = [
+    "Abilities",
+    "Controller",
+    "Footstep",
+    "Frame",
+    "Hit",
+    "Live",
+    "Motors",
+    "Status",
+    "Tracking",
+]

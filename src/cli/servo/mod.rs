@@ -1,7 +1,7 @@
 //! `limber servo`: from wiring to a moving head, with no ROS.
 
 mod calibrate;
-mod console;
+pub mod console;
 mod entry;
 mod jog;
 mod marks;
@@ -89,6 +89,6 @@ fn parse_position(text: &str) -> Result<f64, String> {
     Ok(if degrees.is_some() { number.to_radians() } else { number })
 }
 
-fn exit_status(servos: &Servos) -> ExitCode {
+pub fn exit_status(servos: &Servos) -> ExitCode {
     if servos.stopped().is_some() { ExitCode::from(STOPPED) } else { ExitCode::SUCCESS }
 }
