@@ -1,4 +1,4 @@
-"""The live node's sound against its commands, on PulseAudio's own capture; and live audio's delay."""
+"""The live node's sound against its commands, on a captured output; and live audio's delay."""
 
 import json
 import os
@@ -117,7 +117,7 @@ def live_audio(table: Table, ros: Session) -> None:
     for _ in range(30):
         hush = int(random.integers(6000, 9000))
         samples = np.concatenate(
-            [np.zeros(hush), vowel(1 - hush / 16_000)[:3200], np.zeros(16_000)]
+            [np.zeros(hush), vowel(0.2), np.zeros(16_000)]
         )
         samples = 30_000 * samples[:16_000] + random.normal(0, 30, 16_000)
         spoken.append(start + sent * PIECE + hush / 16_000)

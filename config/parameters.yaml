@@ -12,6 +12,8 @@
     frame_prefix: ""             # comes before the name of each of the robot's frames, such as r1/
     odom_frame: ""               # the world frame; empty: odom, after the prefix
     record: ""                   # a new .mcap file, or a folder: record every tick, to replay it
+    page: ""                     # a port, or an address and a port: serve the page of `limber live`
+    page_folder: ""              # where that page saves takes; empty: clips
     publish_links: false         # do robot_state_publisher's work too
     publish_tf: true             # false where something else owns odom; its estimate is then used
     start_from: auto             # auto, measured or rest: whether to wait for joint_states

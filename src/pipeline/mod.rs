@@ -17,6 +17,7 @@ mod inputs;
 mod joints;
 pub mod links;
 mod measurements;
+mod messages;
 mod names;
 mod odometry;
 mod outputs;

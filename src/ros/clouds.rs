@@ -85,7 +85,7 @@ impl Clouds {
 }
 
 /// The mapper thread. It publishes the map, if someone listens who has not seen it.
-pub fn map(shared: &Shared, publisher: Publisher<PointCloud2>) {
+pub fn map(shared: &Shared, publisher: Publisher<PointCloud2>, page: &std::sync::OnceLock<crate::live::Page>) {
     let Shared { clouds, timeline, .. } = shared;
     let outputs = shared.pipeline.outputs();
     // When the map last went out; its revision, and to how many.
@@ -99,6 +99,7 @@ pub fn map(shared: &Shared, publisher: Publisher<PointCloud2>) {
         let showing = (terrain.revision(), audience);
         if shown.is_none_or(|(at, before)| before != showing && at.elapsed() >= MAP_PERIOD) {
             shown = Some((Instant::now(), showing));
+            page.get().inspect(|page| page.show_terrain(terrain.clone()));
             if audience > 0 {
                 send(&publisher, outputs.terrain_map(timeline.now(), &terrain));
             }

@@ -10,18 +10,25 @@ use std::time::{Duration, Instant};
 
 const REMINDER: Duration = Duration::from_secs(5);
 
-/// With whether someone else publishes its URDF. `None` when a shutdown came before that.
-pub fn load(node: &Node, name: Option<&str>, shutdown: &Shutdown) -> Result<Option<(Robot, bool)>> {
+pub struct Described {
+    pub robot: Robot,
+    pub source: RigSource,
+    /// Someone else publishes its URDF.
+    pub is_published: bool,
+}
+
+/// `None` when a shutdown came before the URDF.
+pub fn load(node: &Node, name: Option<&str>, shutdown: &Shutdown) -> Result<Option<Described>> {
     let source = match name {
-        None => return Ok(Some((Robot::builtin(), false))),
+        None => RigSource::open("builtin".as_ref())?,
         Some(ROBOT_DESCRIPTION) => RigSource::default(),
         Some(file) => RigSource::open(file.as_ref())?,
     };
     if !source.needs_description() {
-        return Ok(Some((source.build()?, false)));
+        return Ok(Some(Described { robot: source.build()?, source, is_published: false }));
     }
     let Some(urdf) = wait_for_urdf(node, shutdown)? else { return Ok(None) };
-    Ok(Some((source.build_with(&urdf)?, true)))
+    Ok(Some(Described { robot: source.build_with(&urdf)?, source, is_published: true }))
 }
 
 fn wait_for_urdf(node: &Node, shutdown: &Shutdown) -> Result<Option<String>> {

@@ -92,6 +92,7 @@ impl<'a> Diagnostics<'a> {
         for status in &mut array.status {
             status.name = status.name.replacen("limber", &self.node_name, 1);
         }
+        shared.problems.lock().clone_from(&array.status);
         send(&self.publisher, array);
     }
 

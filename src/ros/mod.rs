@@ -28,10 +28,10 @@ mod diagnostics;
 mod drives;
 mod inlet;
 mod measured;
+mod page;
 mod parameters;
 mod precedence;
 mod publisher;
-mod record;
 pub mod rosout;
 mod sensor;
 mod sequences;
@@ -46,14 +46,13 @@ use crate::pipeline::{self, Incoming, Pipeline};
 use crate::runtime::{self, Epoch, InputSender, Runtime, Shutdown};
 use crate::sound::Speaker;
 use limber_core::{Command, Controller, Input, Rig, Status};
-use limber_io::Robot;
 use parameters::Parameters;
 use parking_lot::Mutex;
 use rclrs::{
     Context, CreateBasicExecutor, Executor, IntoNodeOptions, IntoPrimitiveOptions, Node,
     SpinOptions,
 };
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 use subscriptions::JOINT_STATES;
@@ -87,6 +86,8 @@ struct Shared {
     measured: Mutex<measured::JointFeedback>,
     /// The stamp and the status of the last frame that was published.
     latest: Mutex<(i64, Status)>,
+    /// The last diagnostics.
+    problems: Mutex<Vec<crate::wire::DiagnosticStatus>>,
     speaker: Speaker,
     monitor: runtime::Monitor,
     recording: crate::recording::Health,
@@ -158,12 +159,12 @@ pub fn run(arguments: Vec<String>) -> Result<()> {
 
 fn serve(
     node: &Node,
-    described: &(Robot, bool),
+    described: &description::Described,
     parameters: &Parameters,
     rosout: &rosout::Rosout,
     shutdown: &Shutdown,
 ) -> Result<()> {
-    let (robot, rig) = (&described.0, described.0.rig.clone());
+    let (robot, rig) = (&described.robot, described.robot.rig.clone());
     rig.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let controller = Controller::new(rig.clone(), parameters.period, parameters.start)?;
     let options = pipeline::Options {
@@ -186,8 +187,11 @@ fn serve(
     let maps = node.create_publisher(pipeline::topics::TERRAIN_MAP.keep_last(1))?;
     let mut diagnostics = diagnostics::Diagnostics::new(node, &publisher, &audience)?;
     let settings = commands::Settings::declare(node, &rig)?;
-    let opening = sequences::Opening::new(&rig, parameters)?;
-    let (controller, recorder) = record::start(controller, robot, &pipeline, parameters)?;
+    let sequences::Opening { director, instructions } = sequences::Opening::new(&rig, parameters)?;
+    let reserved = page::reserve(parameters, &described.source, &rig, &controller, &director)?;
+    let (setup, record) = ((parameters.period, parameters.start), parameters.record.as_ref());
+    let (controller, recorder) = crate::recording::start(controller, robot, &pipeline, setup, record.map(AsRef::as_ref))
+        .map_err(|error| format!("parameter `record`: {error}"))?;
     let hardware = servos::Hardware::start(node, &rig, parameters)?;
 
     let Parameters { period, priority, use_sim_time, .. } = *parameters;
@@ -205,6 +209,7 @@ fn serve(
         timeline: timeline::NodeClock::new(use_sim_time, gate),
         awaited: Mutex::default(),
         latest: Mutex::default(),
+        problems: Mutex::default(),
         speaker: Speaker::start(priority)?,
         recording: recorder.as_ref().map(|recorder| recorder.health.clone()).unwrap_or_default(),
         hardware,
@@ -220,7 +225,7 @@ fn serve(
 
     let starter =
         starter::Starter { shared: &shared, parameters, settings: &settings, audience: &audience };
-    let (desk, opening) = opening.desk(&shared);
+    let (desk, page) = (Arc::new(sequences::Desk { director, shared: shared.clone() }), OnceLock::new());
     thread::scope(|scope| {
         // Dropped on any way out of here, which ends the threads that the scope waits for.
         let _control = control;
@@ -231,13 +236,16 @@ fn serve(
         if let Some(hardware) = hardware {
             named(JOINT_STATES).spawn_scoped(scope, || hardware.run(&shared))?;
         }
-        named("publisher").spawn_scoped(scope, || publisher.run(frames, &shared))?;
-        named("mapper").spawn_scoped(scope, || clouds::map(&shared, maps))?;
+        named("publisher").spawn_scoped(scope, || publisher.run(frames, &shared, &page))?;
+        named("mapper").spawn_scoped(scope, || clouds::map(&shared, maps, &page))?;
         if let Some(recorder) = recorder {
             named("recorder").spawn_scoped(scope, || recorder.run())?;
         }
         let _services = commands::serve(node, &settings, &shared)?;
-        let _sequences = sequences::serve(node, opening, &desk)?;
+        let _sequences = sequences::serve(node, instructions, &desk)?;
+        if let Some(reserved) = reserved {
+            page.set(reserved.serve(&shared)?).ok();
+        }
         actions::serve(scope, node, &desk)?;
         let mut people = speech::People::new(node, &shared);
         let mut inlets = subscriptions::subscribe(node, parameters, &shared)?;

@@ -6,6 +6,7 @@ use crate::runtime::DEFAULT_PRIORITY;
 use limber_core::GroundPose;
 use limber_core::math::Vec3;
 use rclrs::{Node, ParameterValue, ReadOnlyParameter};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 
 const RATES: RangeInclusive<f64> = 1.0..=10_000.0;
@@ -21,6 +22,8 @@ pub struct Parameters {
     pub terrain_frame: Option<String>,
     pub names: FrameNames,
     pub record: Option<String>,
+    pub page: Option<SocketAddr>,
+    pub page_folder: Option<String>,
     pub publish_links: bool,
     pub publish_tf: bool,
     pub publish_trajectory: bool,
@@ -80,6 +83,8 @@ impl Parameters {
             terrain_reliable: d.flag("terrain_reliable", "Ask for reliable delivery of clouds")?,
             terrain_frame: d.text("terrain_frame", "Replaces the frame in every cloud's header")?,
             record: d.text("record", "A new MCAP file, or a folder, to record every tick in")?,
+            page: d.read("page", word(""), "A port, or an address and a port, to serve the page on", address)?,
+            page_folder: d.text("page_folder", "Where the page saves takes; by default clips")?,
             publish_links: d.flag("publish_links", "Do robot_state_publisher's work too")?,
             publish_tf: d.read("publish_tf", true, "False where something else owns odom", flag)?,
             publish_trajectory: d.flag("publish_trajectory", "Publish all joints and the boom")?,
@@ -178,6 +183,20 @@ fn names(value: &ParameterValue) -> Parsed<Vec<String>> {
         _ => text(value).map_err(|_| format!("must be a list of names, not {value:?}"))?,
     };
     Ok(joined.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned).collect())
+}
+
+/// A port alone is on loopback.
+fn address(value: &ParameterValue) -> Parsed<Option<SocketAddr>> {
+    let written = match value {
+        ParameterValue::Integer(port) => port.to_string(),
+        _ => text(value).unwrap_or_else(|_| format!("{value:?}")),
+    };
+    match (written.parse::<u16>(), written.parse()) {
+        _ if written.is_empty() => Ok(None),
+        (Ok(port), _) => Ok(Some((Ipv4Addr::LOCALHOST, port).into())),
+        (_, Ok(address)) => Ok(Some(address)),
+        _ => Err(format!("must be a port, or an address such as 0.0.0.0:7341, not {written}")),
+    }
 }
 
 fn start_from(value: &ParameterValue) -> Parsed<StartFrom> {

@@ -1,15 +1,16 @@
 //! The thread that turns frames into messages.
 
+use super::description::Described;
 use super::drives::Drives;
 use super::parameters::Parameters;
 use super::{DEPTH, Result, Shared, send};
+use crate::live::Page;
 use crate::pipeline::links::LinkPairs;
 use crate::pipeline::{Outputs, topics};
 use crate::runtime::{FrameReceiver, just_below, unix_time};
 use crate::wire::{self, SECOND};
 use limber_core::Frame;
 use limber_core::rig::LinkId;
-use limber_io::Robot;
 use rclrs::{IntoPrimitiveOptions, MessageIDL, Node};
 use ros_env::limber::msg::Status;
 use ros_env::nav_msgs::msg::Odometry;
@@ -18,6 +19,7 @@ use ros_env::std_msgs::msg::String as Text;
 use ros_env::tf2_msgs::msg::TFMessage;
 use ros_env::visualization_msgs::msg::MarkerArray;
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 const LINKS_PERIOD: i64 = SECOND / 50;
 
@@ -46,15 +48,15 @@ struct Links {
 impl<'a> Publisher<'a> {
     pub fn new(
         node: &Node,
-        robot: &(Robot, bool),
+        described: &Described,
         parameters: &'a Parameters,
         outputs: Outputs,
         drives: Drives,
     ) -> Result<Self> {
-        let has_odometry = parameters.publish_tf && robot.0.rig.anatomy.legs.is_some();
+        let has_odometry = parameters.publish_tf && described.robot.anatomy.legs.is_some();
         let odometry = || node.create_publisher(topics::ODOMETRY.keep_last(DEPTH));
         let now = if parameters.use_sim_time { 0 } else { unix_time() };
-        let links = || Links::new(node, robot, &outputs, now);
+        let links = || Links::new(node, described, &outputs, now);
         Ok(Self {
             joint_commands: node.create_publisher(topics::JOINT_COMMANDS.keep_last(DEPTH))?,
             drives,
@@ -70,11 +72,11 @@ impl<'a> Publisher<'a> {
     }
 
     /// Until the control thread ends.
-    pub fn run(mut self, mut frames: FrameReceiver, shared: &Shared) {
+    pub fn run(mut self, mut frames: FrameReceiver, shared: &Shared, page: &OnceLock<Page>) {
         just_below(self.parameters.priority)();
         let mut last = None;
         while let Some(frame) = frames.receive() {
-            self.publish(frame, shared);
+            self.publish(frame, shared, page.get());
             last.get_or_insert_with(|| frame.clone()).copy_from(frame);
         }
         // Whatever follows the velocities would otherwise keep moving.
@@ -86,7 +88,7 @@ impl<'a> Publisher<'a> {
         }
     }
 
-    fn publish(&mut self, frame: &Frame, shared: &Shared) {
+    fn publish(&mut self, frame: &Frame, shared: &Shared, page: Option<&Page>) {
         // Before any command goes out: what a simulator answers with is placed by this frame.
         shared.pipeline.record(frame);
         if frame.status.played_stops > shared.latest.lock().1.played_stops {
@@ -123,12 +125,13 @@ impl<'a> Publisher<'a> {
             send(&self.footsteps, footsteps);
         }
         self.outputs.cues(&frame).for_each(|cue| send(&self.cue, Text { data: cue.data }));
+        page.inspect(|page| page.show(&frame));
     }
 }
 
 impl Links {
-    fn new(node: &Node, robot: &(Robot, bool), outputs: &Outputs, now: i64) -> Result<Self> {
-        let (rig, from_topic) = robot;
+    fn new(node: &Node, described: &Described, outputs: &Outputs, now: i64) -> Result<Self> {
+        let Described { robot: rig, is_published, .. } = described;
         let LinkPairs { fixed, moving } = LinkPairs::of(rig);
         let transforms = outputs.links(&fixed, now, &rig.rest);
         let description =
@@ -137,7 +140,7 @@ impl Links {
             moving,
             sent_at: 0,
             _fixed: latch(node, "/tf_static", wire::TfMessage { transforms }.into())?,
-            _description: (!from_topic).then(description).transpose()?,
+            _description: (!is_published).then(description).transpose()?,
         })
     }
 

@@ -21,8 +21,8 @@ const NO_TICK: &str = "no tick has come, as when simulated time is paused";
 
 /// What the parameters load and play. It is all checked before the first tick.
 pub struct Opening {
-    director: Director,
-    instructions: Vec<Instruction>,
+    pub director: Arc<Mutex<Director>>,
+    pub instructions: Vec<Instruction>,
 }
 
 impl Opening {
@@ -41,12 +41,7 @@ impl Opening {
             let instruction = director.instruct(order);
             instructions.push(instruction.map_err(|e| format!("parameter `play`: {}", e.message))?);
         }
-        Ok(Self { director, instructions })
-    }
-
-    pub fn desk(self, shared: &Arc<Shared>) -> (Arc<Desk>, Vec<Instruction>) {
-        let director = Arc::new(Mutex::new(self.director));
-        (Arc::new(Desk { director, shared: shared.clone() }), self.instructions)
+        Ok(Self { director: Arc::new(director.into()), instructions })
     }
 }
 

@@ -83,7 +83,7 @@ impl Shared {
 
     /// Joints that have left their commands meanwhile are eased back from where they are. That begins
     /// at rest, and until then a joint may only be lagging.
-    fn release_stop(&self) -> Result<(), String> {
+    pub(super) fn release_stop(&self) -> Result<(), String> {
         let (began, presses_before) = (Instant::now(), *self.presses.lock());
         self.follow_servo_stop();
         if self.pipeline.stopped().is_none() {

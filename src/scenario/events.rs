@@ -4,13 +4,13 @@
 use super::seconds_to_nanos;
 use super::sequence_events::Bookings;
 use crate::pipeline::Incoming;
-use crate::wire::{Header, Impact, PointStamped, Pose, PoseArray, PoseStamped, Quaternion, Twist};
-use limber_core::math::{Iso, Quat, Vec3, iso, yaw_rotation};
+use crate::wire::Header;
+use limber_core::math::Iso;
 use limber_core::rig::settings::HitSettings;
 use limber_core::sequence::{
     self, ClipEntry, Deed, Edit, ElementEntry, Name, Named, Order, Removal, SequenceEntry,
 };
-use limber_core::{Command, Error, Input, Located, Side};
+use limber_core::{Command, Error, Input, Located};
 use limber_io::script::{Element, Elements, Import, OrName, ScriptFile, import_element};
 use limber_io::yaml::Both;
 use serde::Deserialize;
@@ -126,41 +126,10 @@ impl Event {
 }
 
 fn sent(deed: &Deed, progress: Option<f64>, header: &Header) -> Option<Action> {
-    let header = header.clone();
-    let stamped = |point: Vec3| PointStamped { header: header.clone(), point: point.into() };
-    Some(Action::Message(match deed.input(progress, &Iso::identity()) {
-        Input::Command(command) => return Some(Action::Command(command)),
-        Input::Look(point) => Incoming::LookPoint(stamped(point)),
-        Input::Aim(point) => Incoming::AimPoint(stamped(point)),
-        Input::Speaker(point) => Incoming::Speaker(stamped(point)),
-        Input::Hand { side, point, rotation } => {
-            let any_way = Quaternion { x: 0.0, y: 0.0, z: 0.0, w: 0.0 };
-            let pose =
-                Pose { position: point.into(), orientation: rotation.map_or(any_way, Into::into) };
-            match side {
-                Side::Left => Incoming::LeftHandTarget(PoseStamped { header, pose }),
-                Side::Right => Incoming::RightHandTarget(PoseStamped { header, pose }),
-            }
-        }
-        Input::Face(point) => {
-            Incoming::Faces(PoseArray { header, poses: vec![iso(point, Quat::identity()).into()] })
-        }
-        Input::Goal(goal) => Incoming::GoalPose(PoseStamped {
-            header,
-            pose: iso(goal.point, yaw_rotation(goal.yaw)).into(),
-        }),
-        Input::Impact { source, strength } => Incoming::Impact(Impact {
-            header,
-            source: source.into(),
-            strength,
-            link: String::new(),
-        }),
-        Input::Velocity(velocity) => Incoming::CmdVel(Twist {
-            linear: velocity.linear.push(0.0).into(),
-            angular: (Vec3::z() * velocity.yaw_rate).into(),
-        }),
-        _ => return None,
-    }))
+    match deed.input(progress, &Iso::identity()) {
+        Input::Command(command) => Some(Action::Command(command)),
+        input => Incoming::of(&input, header.clone()).map(Action::Message),
+    }
 }
 
 #[derive(Clone)]

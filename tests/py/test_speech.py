@@ -1,6 +1,7 @@
 """The jaw against the phones of real recordings, and what else moves with speech."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -116,7 +117,7 @@ def test_lips_are_found_by_name_and_are_wider_on_ee_than_on_oo(tmp_path):
 
 
 CUES = [(0, "X"), (0.3, "D"), (0.6, "A"), (0.7, "F"), (1, "X")]
-SPANS = [(*cue, after[0]) for cue, after in zip(CUES, CUES[1:], strict=False)]
+SPANS = [(*cue, after[0]) for cue, after in pairwise(CUES)]
 CUE_FILES = {
     "a.tsv": "".join(f"{time:.2f}\t{shape}\n" for time, shape in CUES),
     "A.CSV": "\ufeffTake 3\r\ntime;shape\r\n"
