@@ -29,7 +29,7 @@
   <depend>trajectory_msgs</depend>
   <depend>visualization_msgs</depend>
 
-  <!-- Gazebo, ros_gz_bridge, rosbag2 and RViz are optional: each serves one launch file or option. -->
+  <!-- Gazebo, ros_gz_bridge, control_msgs, rosbag2 and RViz are optional: each serves one option. -->
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>launch_xml</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>

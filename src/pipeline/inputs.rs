@@ -117,7 +117,7 @@ impl Topic {
     }
 
     /// On a live graph it is outside the node's namespace.
-    #[cfg(any(feature = "ros", test))]
+    #[cfg(test)]
     pub fn is_absolute(self) -> bool {
         self.is_tf() || matches!(self, Self::Tracked | Self::Speaking)
     }

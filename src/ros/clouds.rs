@@ -85,7 +85,11 @@ impl Clouds {
 }
 
 /// The mapper thread. It publishes the map, if someone listens who has not seen it.
-pub fn map(shared: &Shared, publisher: Publisher<PointCloud2>, page: &std::sync::OnceLock<crate::live::Page>) {
+pub fn map(
+    shared: &Shared,
+    publisher: Publisher<PointCloud2>,
+    page: &std::sync::OnceLock<crate::live::Page>,
+) {
     let Shared { clouds, timeline, .. } = shared;
     let outputs = shared.pipeline.outputs();
     // When the map last went out; its revision, and to how many.

@@ -190,8 +190,9 @@ fn serve(
     let sequences::Opening { director, instructions } = sequences::Opening::new(&rig, parameters)?;
     let reserved = page::reserve(parameters, &described.source, &rig, &controller, &director)?;
     let (setup, record) = ((parameters.period, parameters.start), parameters.record.as_ref());
-    let (controller, recorder) = crate::recording::start(controller, robot, &pipeline, setup, record.map(AsRef::as_ref))
-        .map_err(|error| format!("parameter `record`: {error}"))?;
+    let (controller, recorder) =
+        crate::recording::start(controller, robot, &pipeline, setup, record.map(AsRef::as_ref))
+            .map_err(|error| format!("parameter `record`: {error}"))?;
     let hardware = servos::Hardware::start(node, &rig, parameters)?;
 
     let Parameters { period, priority, use_sim_time, .. } = *parameters;
@@ -225,7 +226,8 @@ fn serve(
 
     let starter =
         starter::Starter { shared: &shared, parameters, settings: &settings, audience: &audience };
-    let (desk, page) = (Arc::new(sequences::Desk { director, shared: shared.clone() }), OnceLock::new());
+    let (desk, page) =
+        (Arc::new(sequences::Desk { director, shared: shared.clone() }), OnceLock::new());
     thread::scope(|scope| {
         // Dropped on any way out of here, which ends the threads that the scope waits for.
         let _control = control;

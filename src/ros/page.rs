@@ -72,7 +72,9 @@ impl Host for Shared {
 
     fn problems(&self) -> Vec<String> {
         let statuses = self.problems.lock();
-        let is_news = |it: &&DiagnosticStatus| it.level != DiagnosticStatus::OK && !it.name.ends_with("motion");
+        let is_news = |it: &&DiagnosticStatus| {
+            it.level != DiagnosticStatus::OK && !it.name.ends_with("motion")
+        };
         let warnings = statuses.iter().filter(is_news).map(|status| status.message.clone());
         warnings.collect()
     }

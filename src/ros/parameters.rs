@@ -83,7 +83,12 @@ impl Parameters {
             terrain_reliable: d.flag("terrain_reliable", "Ask for reliable delivery of clouds")?,
             terrain_frame: d.text("terrain_frame", "Replaces the frame in every cloud's header")?,
             record: d.text("record", "A new MCAP file, or a folder, to record every tick in")?,
-            page: d.read("page", word(""), "A port, or an address and a port, to serve the page on", address)?,
+            page: d.read(
+                "page",
+                word(""),
+                "A port, or an address and a port, to serve the page on",
+                address,
+            )?,
             page_folder: d.text("page_folder", "Where the page saves takes; by default clips")?,
             publish_links: d.flag("publish_links", "Do robot_state_publisher's work too")?,
             publish_tf: d.read("publish_tf", true, "False where something else owns odom", flag)?,
