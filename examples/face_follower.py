@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-import cv2
+import cv2.data
 import limber
 import numpy as np
 from numpy.typing import NDArray

@@ -76,18 +76,20 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
         return Err(format!("{} has no `terrain`; see docs/replay.md", file.display()).into());
     }
     let prepared = Prepared::new(&robot, start.unwrap_or_default(), args.dry_run)?;
+    let mut director = Director::new(robot.rig.clone());
+    director.notice = crate::sound::NOTICE;
     let setup = Setup {
         rig: robot.rig.clone(),
         meshes: source.meshes(),
         abilities: prepared.controller.abilities(),
         first: prepared.controller.frame().clone(),
-        director: Arc::new(Director::new(robot.rig.clone()).into()),
+        director: Arc::new(director.into()),
         folder: args.folder,
         sequences: args.sequences,
         protected: source.files(),
         has_hardware: prepared.drives_servos(),
     };
-    let (stage, ticks) = prepared.open(args.record.as_deref())?;
+    let (stage, ticks) = prepared.open(args.record.as_deref(), std::convert::identity)?;
     let live = Arc::new(Live { stage, stop: Mutex::default() });
     // A token would show in the list of processes.
     let (url, opens) = (listener.url.clone(), !args.no_open && !listener.has_token());
@@ -105,7 +107,11 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
             live.attend();
         });
     };
+    let mut played_stops = 0;
     live.stage.run(ticks, attend, |frame| {
+        if std::mem::replace(&mut played_stops, frame.status.played_stops) < played_stops {
+            live.stop("a sequence played an emergency stop");
+        }
         live.stage.pipeline.record(frame);
         page.show(frame);
         Ok(ControlFlow::Continue(()))
@@ -195,13 +201,14 @@ impl Host for Live {
     }
 
     fn problems(&self) -> Vec<String> {
-        let Stage { servos, pipeline, recording, .. } = &self.stage;
+        let Stage { servos, pipeline, speaker, recording, .. } = &self.stage;
         let buses = servos.reports().filter_map(|(plan, report)| {
             let is_starting = matches!(report.state, State::Waiting | State::Easing);
             let starting = is_starting.then(|| "they are easing in".into());
             let problem = report.problem.or(report.warning).or(starting)?;
             Some(format!("servos on {}: {problem}", plan.name()))
         });
-        buses.chain(pipeline.terrain_problem()).chain(recording.problem()).collect()
+        let others = [pipeline.terrain_problem(), speaker.problem(), recording.problem()];
+        buses.chain(others.into_iter().flatten()).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! What `servo play` and `live` share: the controller in real time, its servos, and a keyboard.
+//! What `servo play` and `live` share: the controller in real time, its servos, its sound and a keyboard.
 
 use super::servo::console::Console;
 use super::servo::exit_status;
@@ -6,10 +6,12 @@ use super::{Outcome, print};
 use crate::pipeline::{Options, Pipeline};
 use crate::recording::{self, Health};
 use crate::replay::DEFAULT_RATE;
+use crate::runtime::tick_log::Logged;
 use crate::runtime::{
     Config, ControlThread, DEFAULT_PRIORITY, Epoch, FrameReceiver, Gate, InputSender, Monitor,
-    Runtime, Shutdown, just_below,
+    Runtime, Shutdown, Step, just_below,
 };
+use crate::sound::Speaker;
 use crate::wire::SECOND;
 use limber_core::{Controller, Frame, GroundPose};
 use limber_io::Robot;
@@ -40,6 +42,7 @@ pub struct Stage {
     pub gate: Gate,
     pub console: Console,
     pub shutdown: Shutdown,
+    pub speaker: Speaker,
     pub recording: Health,
     monitor: Monitor,
 }
@@ -48,6 +51,8 @@ pub struct Stage {
 pub struct Ticks {
     frames: FrameReceiver,
     thread: ControlThread,
+    /// Of the controller's frame before the first of them.
+    stamp: i64,
     recorder: Option<JoinHandle<()>>,
 }
 
@@ -67,21 +72,37 @@ impl<'a> Prepared<'a> {
     }
 
     /// Opens the servos' ports. Nothing is powered, and nothing ticks, before [`Stage::run`].
-    pub fn open(self, record: Option<&Path>) -> Outcome<(Stage, Ticks)> {
+    /// `wrap` gives what the control thread is to run.
+    pub fn open<C: Step>(
+        self,
+        record: Option<&Path>,
+        wrap: impl FnOnce(Logged<Controller>) -> C,
+    ) -> Outcome<(Stage, Ticks)> {
         let Self { controller, pipeline, robot, start, plans, drives_servos } = self;
         let (shutdown, console) = (Shutdown::for_process()?, Console::open()?);
         let priority = drives_servos.then_some(DEFAULT_PRIORITY);
         let servos = Servos::stand_by(plans, just_below(priority))?;
+        let (speaker, stamp) = (Speaker::start(priority)?, controller.frame().stamp);
         let (controller, writer) =
             recording::start(controller, robot, &pipeline, (PERIOD, start), record)?;
         let config = Config { period: PERIOD, epoch: Epoch::Start, priority };
         let Runtime { inputs, frames, monitor, gate, thread, refusal } =
-            Runtime::start_held(controller, config, &shutdown)?;
+            Runtime::start_held(wrap(controller), config, &shutdown)?;
         refusal.inspect(|refusal| tracing::warn!("{refusal}"));
         let recording = writer.as_ref().map(|writer| writer.health.clone()).unwrap_or_default();
         let recorder = writer.map(|it| Builder::new().name("recorder".into()).spawn(|| it.run()));
-        let stage = Stage { pipeline, servos, inputs, gate, console, shutdown, recording, monitor };
-        Ok((stage, Ticks { frames, thread, recorder: recorder.transpose()? }))
+        let stage = Stage {
+            pipeline,
+            servos,
+            inputs,
+            gate,
+            console,
+            shutdown,
+            speaker,
+            recording,
+            monitor,
+        };
+        Ok((stage, Ticks { frames, thread, stamp, recorder: recorder.transpose()? }))
     }
 }
 
@@ -90,7 +111,7 @@ impl Stage {
     /// parks the servos. Meanwhile `attend` has a thread of its own, until the shutdown.
     pub fn run(
         &self,
-        Ticks { mut frames, thread, recorder }: Ticks,
+        Ticks { mut frames, thread, mut stamp, recorder }: Ticks,
         attend: impl FnOnce() + Send,
         mut follow: impl FnMut(&Frame) -> Outcome<ControlFlow<()>>,
     ) -> Outcome {
@@ -110,7 +131,11 @@ impl Stage {
             scope.spawn(attend);
             while let Some(frame) = frames.receive() {
                 self.servos.command(&frame.positions);
-                outputs.cues(frame).for_each(|cue| _ = cues.send(cue.data));
+                // A controller that waits gives the same frame again.
+                if std::mem::replace(&mut stamp, frame.stamp) != frame.stamp {
+                    self.speaker.follow(frame);
+                    outputs.cues(frame).for_each(|cue| _ = cues.send(cue.data));
+                }
                 if follow(frame)?.is_break() {
                     break;
                 }

@@ -60,6 +60,7 @@ fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<Recording> {
             .map_err(|error| format!("{}: {error}", path.display()))?,
     };
     let mut recording = read_with(bag, rig, &namespace)?;
+    recording.sounds = serde_json::to_value(crate::sound::soundtrack(bag)?)?;
     recording.meshes = meshes.unwrap_or(recording.meshes);
     Ok(recording)
 }

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-/// It starts the names of what the page loads for itself, which are not listed.
-pub const OWN: &str = "page:";
+/// It starts the names of what limber loads for itself, which are not listed.
+pub const OWN: &str = "_";
 const SOUNDS: [&str; 4] = ["wav", "flac", "ogg", "mp3"];
 /// Of the sequence files, and again of the sounds.
 const MAX_FILES: usize = 256;

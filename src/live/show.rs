@@ -6,9 +6,10 @@ use super::take::{self, Part, Recording, Take};
 use super::{Answer, POLL, Setup, Shared};
 use crate::output::{Kind, Leave, Output};
 use crossbeam_channel::{Receiver, Sender};
-use limber_core::Frame;
 use limber_core::error::find_name;
 use limber_core::sequence::{Instruction, Order, Play, PlayerReport, Selection, seconds};
+use limber_core::{Frame, Located};
+use limber_io::script::Element;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
@@ -16,9 +17,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Each is the name of a clip or a sequence, and of its player.
-const POSE: &str = "page:pose";
-const TAKE: &str = "page:take";
-const SPEECH: &str = "page:speech";
+const POSE: &str = "_pose";
+const TAKE: &str = "_take";
 const WHOLE: [f64; 2] = [0.0, f64::MAX];
 
 /// How often the players are listed, and how often the files are looked at.
@@ -187,8 +187,8 @@ impl Show {
 
     fn say(&mut self, file: &str) -> Answer {
         self.library.check_sound(file)?;
-        let script = json!({ "sequences": { SPEECH: { "elements": [{ "say": file }] } } });
-        self.play_text(SPEECH, &script.to_string(), false)
+        let element = Element::say(&self.library.folder.join(file), None)?;
+        Order::perform("", Located(0, element)).into_iter().try_for_each(|order| self.order(order))
     }
 
     /// A pose is a clip that is held, so it is faded, limited and recorded like any other.
@@ -245,8 +245,13 @@ impl Show {
     /// Gives `file`; or, where it would replace something and may not, a question to `confirm`.
     fn save(&mut self, name: &str, trim: [f64; 2], replace: bool) -> Answer<Value> {
         let is_plain = |letter: char| letter.is_alphanumeric() || "-_ ".contains(letter);
-        if name.trim().is_empty() || name.len() > LONGEST_NAME || !name.chars().all(is_plain) {
-            return Err(format!("a name is 1 to {LONGEST_NAME} letters, digits, spaces, - and _"));
+        if !name.starts_with(char::is_alphanumeric)
+            || name.len() > LONGEST_NAME
+            || !name.chars().all(is_plain)
+        {
+            return Err(format!(
+                "a name is 1 to {LONGEST_NAME} letters, digits, spaces, - and _, and starts with a letter or a digit"
+            ));
         }
         let text = self.take.yaml(&self.shared.rig, name, trim, &[])?;
         let path = self.library.folder.join(format!("{name}.yaml"));

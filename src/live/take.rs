@@ -28,6 +28,7 @@ pub fn parts(rig: &Rig) -> Vec<Part> {
     let legs = anatomy.legs.iter().flatten().flat_map(|leg| &leg.joints);
     let mut taken = BTreeSet::from_iter(legs.chain(&anatomy.linkage).map(source));
     let eyes = anatomy.eyes.iter().flat_map(|eye| eye.joints.clone());
+    let lips = anatomy.lips.iter().map(|lip| lip.joint);
     let [left, right] = anatomy.arms.each_ref().map(|arm| {
         let joints = arm.as_ref().map_or(&[][..], |arm| &arm.joints);
         let first = joints.first().map(|&joint| rig.joints[joint].link);
@@ -41,7 +42,7 @@ pub fn parts(rig: &Rig) -> Vec<Part> {
     let all = [
         ("head", anatomy.neck.clone()),
         ("eyes", eyes.chain(anatomy.lids.iter().map(|lid| lid.joint)).collect()),
-        ("jaw", anatomy.jaw.iter().map(|jaw| jaw.joint).collect()),
+        ("mouth", anatomy.jaw.iter().map(|jaw| jaw.joint).chain(lips).collect()),
         ("torso", anatomy.spine.clone()),
         ("left arm", left),
         ("right arm", right),

@@ -79,7 +79,6 @@ impl Speaker {
     }
 
     /// Why the last sound was not heard.
-    #[cfg(feature = "ros")]
     pub fn problem(&self) -> Option<String> {
         self.shared.lock().problem.clone()
     }

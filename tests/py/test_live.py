@@ -177,6 +177,20 @@ def test_enter_stops_it_and_no_walk_outlasts_that(server, client):
     assert client.run_for(1)["status"]["steps"] == steps
 
 
+def test_a_stop_that_a_sequence_plays_stops_the_servos_until_it_is_released(bench):
+    bench.wire("dynamixel")
+    show = bench.write(
+        "show.yaml", {"sequences": {"halt": {"elements": [{"emergency_stop": True}]}}}
+    )
+    arguments = ("--robot", bench.robot(), "--sequences", show)
+    with Server(bench.folder, *arguments) as server, Client(server) as client:
+        client.ask({"show": {"play": {"sequence": "halt"}}})
+        wait(lambda: "servos stopped: a sequence played" in server.log)
+        client.ask("release")
+        client.status(stop_reason="")
+        assert server.end() == 0
+
+
 def test_a_servos_fault_stops_the_controller_until_it_has_cooled(bench):
     bench.wire("dynamixel")
     with Server(bench.folder, "--robot", bench.robot()) as server, Client(server) as client:

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from oracle.browser import NO_WEBGL, chromium, visit
 from oracle.cli import limber
-from oracle.files import ROOT, shared
+from oracle.files import ROOT
 from oracle.live import Client, Server, wait
 
 DESKTOP, PHONE = (1100, 700), (375, 667)
@@ -283,7 +283,7 @@ def test_sequences_play_on_a_timeline_and_names_stay_text(browser, tmp_path):
 
 def test_speech_in_the_folder_moves_the_jaw(browser, tmp_path):
     (tmp_path / "clips").mkdir()
-    (tmp_path / "clips/hello.wav").symlink_to(shared("speech/arctic_a0009.wav"))
+    (tmp_path / "clips/hello.ogg").symlink_to(ROOT / "config/hello.ogg")
     with running(browser, tmp_path, "--robot", ROOT / "config/talking_head.urdf") as (
         _,
         client,
@@ -292,7 +292,7 @@ def test_speech_in_the_folder_moves_the_jaw(browser, tmp_path):
         jaw = client.joints.index("jaw")
         shut = client.frame()["positions"][jaw]
         tab(page, "Play")
-        button(page, "Say hello.wav").click()
+        button(page, "Say hello.ogg").click()
         expect(page.locator("#headline")).to_contain_text("speech")
         client.until(lambda frame: abs(frame["positions"][jaw] - shut) > 0.05)
 

@@ -15,6 +15,7 @@ from oracle import camera
 from oracle.cli import inspect, replay
 from oracle.files import ROOT, robot_urdf
 from oracle.geometry import transforms
+from oracle.live import Client, Server
 from oracle.surfaces import FAR, Block, Solids
 from oracle.walkers import walker
 
@@ -235,11 +236,14 @@ def test_the_stubs_match_the_module(tmp_path):
     python("-m", "mypy.stubtest", "limber", cwd=tmp_path)
 
 
-def test_the_manuals_program_walks():
-    (program,) = re.findall(
+def test_the_manuals_programs_walk_and_look(tmp_path):
+    program, live = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
     )
     assert int(python("-c", program).split()[-1]) >= 2
+    with Server(tmp_path) as server, Client(server) as client:
+        python("-c", live.replace("http://127.0.0.1:7341/", server.url))
+        assert client.frame()["status"]["look"]["target"] == {"x": 2, "y": 1, "z": 1.5}
 
 
 @pytest.mark.parametrize("name", ["builtin", "unitree_g1_29dof"])

@@ -2,12 +2,14 @@
 
 import io
 import json
+import re
 import shutil
 
 import coal
 import numpy as np
 import pinocchio
 import pytest
+import soundfile
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -209,6 +211,37 @@ def test_with_its_files_a_robot_is_drawn_with_its_meshes_where_pinocchio_has_the
             coal.MeshLoader().load(visual.meshPath).vertices() @ to_odom[:3, :3].T + to_odom[:3, 3]
         )
         assert np.abs(np.array(drawn[name]) - [corners.min(0), corners.max(0)]).max() < 0.002
+
+
+def test_its_sound_starts_where_the_playhead_is_and_can_be_muted(browser, tmp_path):
+    listen = """
+        window.heard = [];
+        window.cuts = 0;
+        const { start, stop } = AudioBufferSourceNode.prototype;
+        Object.assign(AudioBufferSourceNode.prototype, {
+            start(when, offset, length) {
+                const { playbackRate, buffer } = this;
+                heard.push([limber.settings.t - offset, playbackRate.value, buffer.duration]);
+                start.call(this, when, offset, length);
+            },
+            stop() { cuts++; stop.call(this); },
+        });"""
+    speech = tmp_path / "hello.wav"
+    soundfile.write(speech, *soundfile.read(ROOT / "config/hello.ogg"))
+    file, _ = play(tmp_path, json.dumps({"events": [{"at": 1, "say": str(speech), "cue": "hi"}]}))
+    with opened(browser, file, "t=1.1&speed=0.1", first=NO_WEBGL + listen) as page:
+        expect(page.locator("#events button")).to_have_attribute("title", "1.00 s: cue hi")
+        page.get_by_role("button", name="Play").click()
+        page.wait_for_function("() => heard.length")
+        assert page.evaluate("heard[0]") == pytest.approx(
+            [1, 0.1, soundfile.info(speech).duration], abs=0.02
+        )
+        page.get_by_role("button", name="mute").click()
+        page.wait_for_function("() => cuts == heard.length")
+        count = page.evaluate("heard.length")
+        page.locator("#time").fill("1.05")
+        expect(page.locator("#clock")).to_contain_text(re.compile(r"^1\.[1-9]"))
+        assert page.evaluate("heard.length") == count
 
 
 def test_a_hostile_name_stays_text(browser, tmp_path):

@@ -49,13 +49,18 @@ pub fn run(command: Command) -> Outcome<ExitCode> {
 }
 
 fn load(path: &Path, dry_run: bool) -> Outcome<(Rig, Vec<Plan>)> {
-    let rig = Robot::load(path)?;
-    let plans = Plan::all(&rig, dry_run);
-    if plans.is_empty() {
+    let robot = with_servos(path)?;
+    let plans = Plan::all(&robot, dry_run);
+    Ok((robot.into(), plans))
+}
+
+fn with_servos(path: &Path) -> Outcome<Robot> {
+    let robot = Robot::load(path)?;
+    if robot.settings.servos.is_empty() {
         let why = "lists no `servos`; start from config/servo_head.yaml, and see docs/servos.md";
         return Err(format!("{} {why}", path.display()).into());
     }
-    Ok((rig.into(), plans))
+    Ok(robot)
 }
 
 /// The bus of this joint's servo, with no other on it.

@@ -1,24 +1,23 @@
 //! `limber servo play`: scenarios and bags, through the real-time controller, to the servos.
 
-use super::console::Console;
 use super::stops::Stops;
-use super::{exit_status, load};
+use super::with_servos;
+use crate::cli::stage::{PERIOD, Prepared};
 use crate::cli::{Outcome, print};
-use crate::pipeline::{Options, Outputs, Pipeline};
 use crate::replay::remap::Remap;
-use crate::replay::{DEFAULT_RATE, Feed, Sources, Summary};
-use crate::runtime::{Config, DEFAULT_PRIORITY, Epoch, Runtime, Shutdown, Step};
+use crate::replay::{Feed, Sources, Summary};
+use crate::runtime::Step;
 use crate::scenario::seconds_to_nanos;
-use crate::sound::{NOTICE, Speaker};
+use crate::sound::NOTICE;
 use crate::wire::SECOND;
-use limber_core::{Controller, Frame, Input};
-use limber_servo::{Ending, Servos, State};
+use limber_core::{Frame, Input};
+use limber_servo::State;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const PERIOD: i64 = SECOND / DEFAULT_RATE as i64;
 /// From the end of a show that has no `duration` to its next start.
 const INTERVAL: i64 = SECOND / 2;
 const HELP: &str =
@@ -47,12 +46,12 @@ pub struct Args {
 }
 
 /// A controller whose clock stands until the servos have eased in.
-struct Waiting {
-    controller: Controller,
+struct Waiting<C> {
+    controller: C,
     has_begun: Arc<AtomicBool>,
 }
 
-impl Step for Waiting {
+impl<C: Step> Step for Waiting<C> {
     fn frame(&self) -> &Frame {
         self.controller.frame()
     }
@@ -70,12 +69,9 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
     let robot = sources.setting("robot", args.robot, |scenario| scenario.robot.clone())?;
     let start = sources.setting("start", None, |scenario| scenario.start)?;
     let duration = sources.scenarios.iter().filter_map(|scenario| scenario.duration).max();
-    let (rig, plans) = load(&robot.ok_or("name the rig file with --robot")?, args.dry_run)?;
-    rig.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    plans.iter().try_for_each(|plan| plan.check(&rig))?;
-    let rig = Arc::new(rig);
-    let mut controller = Controller::new(rig.clone(), PERIOD, start.unwrap_or_default())?;
-    let pipeline = Pipeline::new(rig.clone(), controller.frame(), Options::default());
+    let robot = with_servos(&robot.ok_or("name the rig file with --robot")?)?;
+    let mut prepared = Prepared::new(&robot, start.unwrap_or_default(), args.dry_run)?;
+    let (rig, pipeline) = (robot.rig.clone(), prepared.pipeline.clone());
     let open = || {
         Feed::new(
             &rig,
@@ -96,87 +92,54 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
     };
     let (mut summary, mut due, mut now) = (Summary::default(), Vec::new(), feed.zero);
     while now - feed.zero < seconds_to_nanos("--from", args.from)? {
-        if is_over(&mut feed, now, controller.frame())? {
+        if is_over(&mut feed, now, prepared.controller.frame())? {
             return Err(format!("--from is {}, which is past the show's end", args.from).into());
         }
         feed.gather(now, &mut due)?;
-        pipeline.record(controller.step(now, &mut due));
+        pipeline.record(prepared.controller.step(now, &mut due));
         now += PERIOD;
     }
     feed.give_notice(NOTICE);
 
-    let (shutdown, console) = (Shutdown::for_process()?, Console::open()?);
-    let priority = (!args.dry_run).then_some(DEFAULT_PRIORITY);
-    let servos = Servos::start(plans, crate::runtime::just_below(priority))?;
-    let (speaker, has_begun) = (Speaker::start(priority)?, Arc::<AtomicBool>::default());
+    let has_begun = Arc::<AtomicBool>::default();
+    let waiting = |controller| Waiting { controller, has_begun: has_begun.clone() };
+    let (stage, ticks) = prepared.open(None, waiting)?;
     print(HELP);
-    let config = Config { period: PERIOD, epoch: Epoch::Start, priority };
-    let Runtime { inputs, mut frames, monitor, gate, thread, refusal } =
-        Runtime::start(Waiting { controller, has_begun: has_begun.clone() }, config, &shutdown)?;
-    refusal.inspect(|refusal| tracing::warn!("{refusal}"));
-
-    // On a thread of its own, so that a slow reader holds up no command.
-    let (cues, fired) = crossbeam_channel::unbounded::<String>();
-    let announcer = std::thread::Builder::new().name("cues".into()).spawn(|| {
-        for name in fired {
-            print(&format!("cue {}\n", name.replace(char::is_control, " ")));
+    let stops = Stops::new(&stage.servos, &stage.inputs, stage.gate.clone());
+    let (attend, mut waiting_stamp) = (|| stops.attend(&stage.console, &stage.shutdown), None);
+    stage.run(ticks, attend, |frame| {
+        stops.follow(frame);
+        if summary.is_empty() {
+            let waits = frame.stamp == *waiting_stamp.get_or_insert(frame.stamp);
+            let have_eased_in = || stage.servos.reports().all(|it| it.1.state == State::Following);
+            has_begun.fetch_or(!waits || have_eased_in(), Relaxed);
+            if waits {
+                return Ok(ControlFlow::Continue(()));
+            }
         }
-    })?;
-    let (stops, outputs) = (Stops::new(&servos, &inputs, gate), Outputs::new(rig.clone()));
-    std::thread::scope(|scope| -> Outcome {
-        // Dropped on any way out of here, which ends the other thread.
-        let (_control, speaker) = (thread, speaker);
-        scope.spawn(|| stops.attend(&console, &shutdown));
-        let waiting_stamp = frames.receive().map(|frame| frame.stamp);
-        while let Some(frame) = frames.receive() {
-            servos.command(&frame.positions);
-            stops.follow(frame);
-            if summary.is_empty() {
-                let waits = Some(frame.stamp) == waiting_stamp;
-                has_begun.fetch_or(
-                    !waits || servos.reports().all(|it| it.1.state == State::Following),
-                    Relaxed,
-                );
-                if waits {
-                    continue;
-                }
+        let frame = &Frame { stamp: now, ..frame.clone() };
+        pipeline.record(frame);
+        summary.observe(frame);
+        if is_over(&mut feed, now, frame)? {
+            if args.repeats {
+                feed = open()?;
+                feed.give_notice(NOTICE);
+                now = feed.zero;
+            } else if duration.is_some() || summary.has_settled() {
+                return Ok(ControlFlow::Break(()));
             }
-            speaker.follow(frame);
-            let frame = &Frame { stamp: now, ..frame.clone() };
-            pipeline.record(frame);
-            summary.observe(frame);
-            outputs.cues(frame).for_each(|cue| _ = cues.send(cue.data));
-            if is_over(&mut feed, now, frame)? {
-                if args.repeats {
-                    feed = open()?;
-                    feed.give_notice(NOTICE);
-                    now = feed.zero;
-                } else if duration.is_some() || summary.has_settled() {
-                    break;
-                }
-            }
-            feed.gather(now, &mut due)?;
-            for input in due.drain(..) {
-                inputs.send(input);
-            }
-            now += PERIOD;
         }
-        Ok(())
+        feed.gather(now, &mut due)?;
+        for input in due.drain(..) {
+            stage.inputs.send(input);
+        }
+        now += PERIOD;
+        Ok(ControlFlow::Continue(()))
     })?;
-    console.finish(&servos, Ending::Park, &shutdown);
-    drop(cues);
-    announcer.join().ok();
-    shutdown.propagate_panic();
 
     feed.stream.warnings().for_each(|warning| tracing::warn!("{warning}"));
     if !summary.is_empty() {
         print(&summary.report(&rig, &pipeline));
     }
-    let timing = monitor.statistics();
-    print(&format!("control: {} ticks, {} missed deadlines\n", timing.ticks, timing.overruns));
-    for (plan, report) in servos.reports() {
-        let (name, missed, starts) = (plan.name(), report.missed_answers, report.soft_starts);
-        print(&format!("{name}: {missed} missed answers, {starts} soft starts\n"));
-    }
-    Ok(exit_status(&servos))
+    Ok(stage.report())
 }

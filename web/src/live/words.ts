@@ -14,7 +14,7 @@ const OBSTACLES: Record<string, string> = {
   "imu silent": "Waiting: its IMU is silent",
   "emergency stop": "Stopped",
 };
-const OWN: Record<string, string> = { "page:take": "the take", "page:speech": "speech" };
+const OWN: Record<string, string> = { _take: "the take", _say: "speech" };
 
 export const titleOf = (sequence: string): string => (Object.hasOwn(OWN, sequence) ? OWN[sequence] : sequence);
 export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
