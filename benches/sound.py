@@ -116,9 +116,7 @@ def live_audio(table: Table, ros: Session) -> None:
     start, sent = time.time(), 0
     for _ in range(30):
         hush = int(random.integers(6000, 9000))
-        samples = np.concatenate(
-            [np.zeros(hush), vowel(0.2), np.zeros(16_000)]
-        )
+        samples = np.concatenate([np.zeros(hush), vowel(0.2), np.zeros(16_000)])
         samples = 30_000 * samples[:16_000] + random.normal(0, 30, 16_000)
         spoken.append(start + sent * PIECE + hush / 16_000)
         for piece in samples.astype(int).reshape(round(1 / PIECE), -1):

@@ -7,7 +7,7 @@ use crate::pipeline::{Options, Pipeline};
 use crate::replay::{DEFAULT_RATE, Feed, Summary};
 use crate::runtime::{Config, Epoch, Runtime, Shutdown, Statistics};
 use crate::scenario::Scenario;
-use crate::sound::{NOTICE, Speaker};
+use crate::sound::Speaker;
 use crate::wire::SECOND;
 use limber_core::{Controller, Frame};
 use limber_io::Robot;
@@ -61,7 +61,6 @@ pub fn run(Args { head, out, force }: Args) -> Outcome {
     let mut feed = Feed::new(&rig, pipeline.clone(), &[], Vec::new(), vec![scenario])?;
     let mut recorder = Recorder::new(BagWriter::create(bag_output)?, &robot, pipeline.clone());
     let (mut summary, speaker) = (Summary::default(), Speaker::start(None)?);
-    feed.give_notice(NOTICE);
 
     // The terrain is mapped before the clock starts.
     let mut due = Vec::new();
@@ -76,6 +75,7 @@ pub fn run(Args { head, out, force }: Args) -> Outcome {
             inputs.send(input);
         }
         let Some(frame) = frames.receive() else { break };
+        speaker.expect(feed.coming_sounds(stamp));
         speaker.follow(frame);
         let frame = &Frame { stamp, ..frame.clone() };
         if summary.is_empty() {

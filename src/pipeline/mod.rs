@@ -95,6 +95,8 @@ struct State {
     tf: TfBuffer,
     drop_counters: DropCounters,
     targets: Targets,
+    /// As of the last frame. What a sequence has replaced is followed no longer.
+    played_targets: [u64; 5],
     forces: ForceSensors,
     touches: Touches,
     people: people::People,
@@ -115,6 +117,7 @@ impl Pipeline {
             tf: TfBuffer::new(rig.clone(), options.names.clone(), History::new(start)),
             drop_counters: DropCounters::default(),
             targets: Targets::default(),
+            played_targets: [0; 5],
             forces: ForceSensors::default(),
             touches: Touches::default(),
             people: Default::default(),
@@ -144,6 +147,10 @@ impl Pipeline {
         self.change(|state| {
             jumped = state.tf.history.record(frame);
             jumped.then(|| state.tf.forget_moving());
+            let played = frame.status.played_targets.iter().zip(&mut state.played_targets);
+            for ((count, known), release) in played.zip(Command::RELEASES) {
+                (std::mem::replace(known, *count) < *count).then(|| state.targets.forget(release));
+            }
             state.motion.observe(frame, &mut state.warnings);
         });
         jumped.then(|| self.speech.lock().forget());
@@ -230,7 +237,6 @@ impl Pipeline {
             match command {
                 Command::EmergencyStop => return state.stop("it was commanded"),
                 Command::ReleaseStop if state.motion.emergency.take().is_none() => {}
-                Command::ReleaseGoal => state.targets.forget(Command::ReleaseStop),
                 Command::TerrainSensor => state.sight.has_sensor = true,
                 _ => state.targets.forget(command),
             }

@@ -37,11 +37,10 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// A goal that still waits when a stop ends was sent during that stop.
     fn ended_by(self) -> Option<Command> {
         match self {
             Self::Point { release, .. } => Some(release),
-            Self::Goal => Some(Command::ReleaseStop),
+            Self::Goal => Some(Command::ReleaseGoal),
             Self::Impact | Self::Face | Self::Speaker => None,
         }
     }
@@ -101,6 +100,8 @@ impl Targets {
 
     /// Nothing may bring back what the controller lets go of on this command.
     pub fn forget(&mut self, command: Command) {
+        // A goal that still waits when a stop ends was sent during that stop.
+        let command = if command == Command::ReleaseStop { Command::ReleaseGoal } else { command };
         self.0.retain(|queue| queue.kind.ended_by() != Some(command));
     }
 }

@@ -6,7 +6,9 @@ use super::stream::{Arrival, Stream};
 use crate::bag::{Bag, BagError, BagMessage, BagTopic};
 use crate::pipeline::{CloudMapper, Decoded, DropReason, Pipeline, TF_PATIENCE, Topic};
 use crate::scenario::{Action, Scenario, SequenceEvents, Timeline};
+use crate::sound::NOTICE;
 use crate::wire::{PointCloud2, SECOND, in_seconds};
+use limber_core::sequence::Sounds;
 use limber_core::terrain::Terrain;
 use limber_core::{Command, Controller, GroundPose, Input, Reactions, Restart, Rig};
 use std::collections::VecDeque;
@@ -117,9 +119,25 @@ impl Feed {
         Ok(())
     }
 
-    /// For a run in real time, whose sounds are to be heard from their very start.
-    pub fn give_notice(&mut self, seconds: f64) {
-        self.sequence_events.give_notice(seconds);
+    /// For a run in real time: see [`Speaker::expect`](crate::sound::Speaker::expect).
+    pub fn coming_sounds(&self, now: i64) -> Sounds {
+        self.sequence_events.coming_sounds(now - self.zero)
+    }
+
+    /// When a run in real time is to begin, for a sound at its start to be heard whole.
+    pub fn lead_in(&self) -> i64 {
+        let notice = (NOTICE * SECOND as f64) as i64;
+        self.zero - if self.coming_sounds(self.zero - notice).is_empty() { 0 } else { notice }
+    }
+
+    /// What is left of the scenarios, for [`Self::rewind`].
+    pub fn bookmark(&self) -> (Vec<Timeline>, SequenceEvents) {
+        (self.timelines.clone(), self.sequence_events.clone())
+    }
+
+    /// `stream` is of the same bags. The map stays.
+    pub fn rewind(&mut self, stream: Stream, bookmark: (Vec<Timeline>, SequenceEvents)) {
+        (self.stream, (self.timelines, self.sequence_events), self.resets) = (stream, bookmark, 0);
     }
 
     pub fn is_done(&mut self) -> Result<bool, BagError> {

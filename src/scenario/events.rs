@@ -66,9 +66,7 @@ impl Event {
     ) -> Result<Self, String> {
         let source = bookings.source.clone();
         let here = |error: Error| source.describe(line, error);
-        if !element.has_time() {
-            return Err(here("this event needs `at`: the seconds from the start".into()));
-        }
+        let element = element.into_event().map_err(here)?;
         let mut entry = element.import(bookings.folder, &mut bookings.allowance).map_err(here)?;
         let nanos = |key, seconds| seconds_to_nanos(key, seconds).map_err(|why| here(why.into()));
         let at = nanos("at", entry.start)?;
@@ -101,8 +99,16 @@ impl Event {
             orders.into_iter().partition(|it| matches!(it, Order::Stop(_)));
         let mut orders =
             [stops, Vec::from_iter(remove.map(|it| Order::Remove(it.0))), others].concat();
+        (entry.start, entry.stop) = (0.0, entry.stop.map(|stop| stop - entry.start));
+        // A later `say` cuts short only the speech.
+        if let Some(speech) = entry.sounds.pop_if(|sound| sound.speech.is_some()) {
+            let ElementEntry { stop, loops, volume, .. } = entry;
+            let spoken =
+                ElementEntry { stop, loops, volume, sounds: vec![speech], ..Default::default() };
+            orders.extend(Order::perform(sequence::SAY, Located(line, spoken)));
+            entry.volume.take_if(|_| entry.sounds.is_empty());
+        }
         if entry.needs_player() || entry.cue.is_some() || entry.action.is_some() {
-            (entry.start, entry.stop) = (0.0, entry.stop.map(|stop| stop - entry.start));
             orders.extend(Order::perform(&bookings.new_name(), Located(line, entry)));
         }
         orders.into_iter().for_each(|order| bookings.add(at, line, order));

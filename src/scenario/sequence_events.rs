@@ -1,8 +1,9 @@
 //! The events that load and play sequences.
 
 use super::Scenario;
+use crate::wire::in_seconds;
 use limber_core::error::{at_line, find_name};
-use limber_core::sequence::{Director, Instruction, Order, Receipt};
+use limber_core::sequence::{Director, Instruction, Order, Receipt, Sounding, Sounds};
 use limber_core::{Error, Rig};
 use limber_io::script::{self, Allowance, ScriptFile};
 use std::collections::{BTreeSet, VecDeque};
@@ -11,6 +12,8 @@ use std::sync::Arc;
 
 /// Of one run. The rest are only counted.
 const MAX_WARNINGS: usize = 100;
+/// Nanoseconds from now, between which an order's sounds are announced. It takes some ticks to show in the frames.
+const WARNING: [i64; 2] = [-20_000_000, 500_000_000];
 
 /// A file's name and its text.
 #[derive(Debug)]
@@ -80,10 +83,13 @@ impl Bookings<'_> {
 
 /// The orders of all a run's scenarios. Each is checked before the first tick, and built on its own
 /// tick, so that no more than one version of a sequence is held.
+#[derive(Clone, Default)]
 pub struct SequenceEvents {
     /// `None` if there are no orders.
     director: Option<Director>,
     waiting: VecDeque<(i64, Order)>,
+    /// What is heard as soon as one of those is carried out, after that one's time.
+    sounds: Vec<(i64, Sounding)>,
     /// Those of the last tick, and its time.
     sent: Vec<(i64, Arc<Receipt>)>,
 }
@@ -92,15 +98,22 @@ impl SequenceEvents {
     pub fn new(rig: &Arc<Rig>, scenarios: &[Scenario]) -> Result<Self, String> {
         let mut bookings: Vec<_> = scenarios.iter().flat_map(|s| &s.bookings).collect();
         bookings.sort_by_key(|booking| booking.at);
-        let director = (!bookings.is_empty()).then(|| Director::new(rig.clone()));
-        director.clone().map_or(Ok(()), |director| rehearse(director, &bookings))?;
-        let waiting = bookings.iter().map(|booking| (booking.at, booking.order.clone())).collect();
-        Ok(Self { director, waiting, sent: Vec::new() })
+        if bookings.is_empty() {
+            Ok(Self::default())
+        } else {
+            rehearse(Director::new(rig.clone()), &bookings)
+        }
     }
 
-    /// For a run in real time: see [`Director::notice`].
-    pub fn give_notice(&mut self, seconds: f64) {
-        self.director.iter_mut().for_each(|director| director.notice = seconds);
+    /// The sounds of players that are about to be started, which no frame can tell of yet.
+    pub fn coming_sounds(&self, time: i64) -> Sounds {
+        let [from, to] = WARNING.map(|by| self.sounds.partition_point(|it| it.0 < time + by));
+        let mut sounds = Sounds::default();
+        for &(at, sound) in &self.sounds[from..to] {
+            let position = sound.position - in_seconds(at - time) * sound.speed;
+            sounds.push(Sounding { position, from: sound.position.max(0.0), ..sound });
+        }
+        sounds
     }
 
     pub fn is_done(&self) -> bool {
@@ -142,7 +155,8 @@ fn is_edit(order: &Order) -> bool {
 }
 
 /// Checks every order in turn, and logs what is doubtful.
-fn rehearse(mut director: Director, bookings: &[&Booking]) -> Result<(), String> {
+fn rehearse(mut director: Director, bookings: &[&Booking]) -> Result<SequenceEvents, String> {
+    let mut events = SequenceEvents { director: Some(director.clone()), ..Default::default() };
     let orders = bookings.iter().flat_map(|Booking { order, .. }| {
         let elements: Vec<_> = match order {
             Order::Load(script) => {
@@ -160,18 +174,27 @@ fn rehearse(mut director: Director, bookings: &[&Booking]) -> Result<(), String>
     let (players, groups) = plays.unzip();
     let (started, mut warned) = ([players, groups], 0);
     for booking in bookings {
-        let warnings = check_names(&booking.order, &started)
-            .and_then(|()| director.accept(&mut booking.order.clone()))
+        let mut order = booking.order.clone();
+        let warnings = check_names(&order, &started)
+            .and_then(|()| director.accept(&mut order))
             .map_err(|fault| booking.describe(&fault, script::describe))?;
         for warning in warnings.iter().take(MAX_WARNINGS.saturating_sub(warned)) {
             tracing::warn!("{}", booking.describe(warning, script::describe_warning));
         }
         warned += warnings.len();
+        if let Order::Play(play) = &order {
+            events
+                .sounds
+                .extend(director.opening_sounds(play).into_iter().map(|it| (booking.at, it)));
+        }
+        // With its animations retargeted, so that the run need not wait for that again.
+        let order = if matches!(order, Order::Load(_)) { order } else { booking.order.clone() };
+        events.waiting.push_back((booking.at, order));
     }
     if warned > MAX_WARNINGS {
         tracing::warn!("there are {} more warnings about sequences", warned - MAX_WARNINGS);
     }
-    Ok(())
+    Ok(events)
 }
 
 /// A player or a group that no event starts is a slip of the pen.

@@ -14,7 +14,7 @@ use crate::wire::in_seconds;
 use alsa::{Device, RATE};
 use clocks::{OutputClock, TickClock};
 use limber_core::Frame;
-use limber_core::sequence::Sounds;
+use limber_core::sequence::{Sounding, Sounds};
 use mixer::Mixer;
 use parking_lot::Mutex;
 use std::sync::{Arc, Weak};
@@ -43,6 +43,7 @@ struct Shared {
     clock: TickClock,
     /// Those of the last frame, and the time of its tick.
     sounds: (Sounds, f64),
+    expected: Sounds,
     problem: Option<String>,
 }
 
@@ -72,14 +73,25 @@ impl Speaker {
     pub fn follow(&self, frame: &Frame) {
         let mut shared = self.shared.lock();
         let time = shared.clock.time_of(in_seconds(frame.stamp), self.zero.elapsed().as_secs_f64());
-        let (before, _) = std::mem::replace(&mut shared.sounds, (frame.sounds, time));
-        if before.is_empty() && !frame.sounds.is_empty() {
+        let mut sounds = frame.sounds;
+        for expected in shared.expected.iter().filter(|_| !frame.status.is_emergency_stopped()) {
+            let is_it = |it: &Sounding| {
+                it.id == expected.id && (it.position - expected.position).abs() < 0.05
+            };
+            (!frame.sounds.iter().any(is_it)).then(|| sounds.push(*expected));
+        }
+        let (before, _) = std::mem::replace(&mut shared.sounds, (sounds, time));
+        if before.is_empty() && !sounds.is_empty() {
             self.thread.unpark();
         }
     }
 
+    /// Sounds that will begin on time with no warning in the frames, as a scenario's events do. Renew it for each frame.
+    pub fn expect(&self, sounds: Sounds) {
+        self.shared.lock().expected = sounds;
+    }
+
     /// Why the last sound was not heard.
-    #[cfg(feature = "ros")]
     pub fn problem(&self) -> Option<String> {
         self.shared.lock().problem.clone()
     }

@@ -113,14 +113,8 @@ fn a_tone_is_resampled_cleanly_and_neither_starts_nor_stops_with_a_click() {
     let tone = |time: f64| 10_000.0 * (std::f64::consts::TAU * 2000.0 * time).sin();
     let audio =
         wav(11_025, &Vec::from_iter((0..11_025).map(|at| tone(f64::from(at) / 11_025.0) as i16)));
-    let sounding = limber_core::sequence::Sounding {
-        id: audio.id,
-        position: 0.1,
-        from: 0.0,
-        to: 1.0,
-        speed: 1.0,
-        volume: 0.5,
-    };
+    let sounding =
+        Sounding { id: audio.id, position: 0.1, from: 0.0, to: 1.0, speed: 1.0, volume: 0.5 };
     let (mut mixer, mut out) = (Mixer::default(), [[0; 2]; 4800]);
     mixer.mix(&[sounding], 0.0, &mut out);
     let error = |at: usize| (f64::from(out[at][1]) - 0.5 * tone(0.1 + at as f64 / 48_000.0)).abs();

@@ -61,6 +61,7 @@ def test_a_heads_rig_file_has_only_its_parts_and_servos_to_fill_in(tmp_path):
     assert inspect(path)["joints"] == inspect(head)["joints"]
 
     before, _, servos = path.read_text().partition("# servos:")
+    servos = servos[: servos.rindex("}") + 1]
     path.write_text(
         f"{before}servos:{servos.replace('# ', '').replace('dynamixel or', 'dynamixel # or')}"
     )

@@ -74,6 +74,48 @@ def test_a_players_velocity_ends_with_its_clock(order, tmp_path):
     assert np.array_equal(cut.root, perform([walk | {"until": 2}], tmp_path, duration=5).root)
 
 
+@pytest.mark.parametrize(
+    ("halt", "go_on"),
+    [
+        ({"stop": "show"}, None),
+        ({"pause": {}}, {"resume": {}}),
+        ({"emergency_stop": True}, {"release_stop": True, "resume": {}}),
+    ],
+)
+def test_the_walk_to_a_players_goal_halts_and_goes_on_with_it(halt, go_on, tmp_path):
+    events = [in_a_sequence([{"goal": [3, 0, 0, 0]}], length=9), {"at": 1} | halt]
+    run = perform([*events, *([{"at": 5} | go_on] if go_on else [])], tmp_path, rate=100)
+    assert run.root[min(490, len(run.root) - 1), 0, 3] < 1.2
+    assert (run.status[-1].ground.x == pytest.approx(3, abs=0.01)) == bool(go_on)
+
+
+def test_an_elements_goal_replaces_one_that_followed_localisation(tmp_path):
+    def locate(time, x):
+        edge = {"header": {"frame_id": "map"}, "child_frame_id": "odom"}
+        edge["transform"] = {"position": {"x": x}}
+        return {"at": time, "publish": {"tf": {"transforms": [edge]}}}
+
+    goal = {"header": {"frame_id": "map"}, "pose": {"position": {"x": 3}}}
+    events = [locate(0, 0), {"at": 0, "publish": {"goal_pose": goal}}, locate(1.5, 0.05)]
+    events.append(in_a_sequence([{"at": 1, "goal": [0, -1, 0, 0]}]))
+    ground = perform(events, tmp_path, rate=100).status[-1].ground
+    assert (ground.x, ground.y) == pytest.approx((0, -1), abs=0.01)
+
+
+def test_a_later_say_leaves_the_rest_of_the_last_ones_event(tmp_path):
+    events = [
+        {"start": 0, "until": 4, "say": VOICE, "translate": [1, 0, 0]},
+        {"at": 1, "say": VOICE},
+    ]
+    assert perform(events, tmp_path, rate=100).status[-1].ground.x == pytest.approx(1, abs=0.01)
+
+
+def test_an_event_stops_a_sequence_whose_name_is_a_number(tmp_path):
+    beats = {"1": {"length": 1, "loops": 9, "elements": [{"cue": "a", "stop": "0.5"}]}}
+    perform([{"at": 0, "sequences": beats, "play": "1"}, {"at": 1.5, "stop": "1"}], tmp_path)
+    assert cues(tmp_path / "out.mcap") == [(0, "a"), (1, "a")]
+
+
 def test_a_sequence_can_stop_the_robot_and_only_something_else_releases_it(tmp_path):
     show = in_a_sequence([{"at": 0.2, "emergency_stop": True}, {"at": 0.4, "look": [1, 1, 1.5]}])
     run = perform([show, {"at": 2, "release_stop": True, "resume": {}}], tmp_path, rate=100)
@@ -121,6 +163,7 @@ def test_a_later_say_cuts_the_last_short_and_a_sound_plays_beside_it(tmp_path):
         ("{look: [1, 0, 1], frame: hed}", "the nearest is `head`"),
         ("{release_stop: true}", "a stop pauses it"),
         ("{play: nodd}", "the nearest is `nod`"),
+        ("{look: [1, 0, 1], stop: 2}", "goes with what takes time"),
         ("{sound: absent.wav}", "absent.wav"),
         ("{cue: a, volume: 2}", "`volume` does not go"),
         ("{cue: a, mouth_cues: a.tsv}", "goes with `say`"),
@@ -132,3 +175,9 @@ def test_a_mistake_in_an_element_is_refused_with_its_line(element, cause, tmp_pa
     done = limber("inspect", tmp_path / "a.yaml")
     assert done.returncode == 2 and "a.yaml:4" in done.stderr and cause in done.stderr
     assert "_action" not in done.stderr
+
+
+def test_a_sequence_that_comes_to_play_itself_is_refused(tmp_path):
+    text = "sequences:\n  a: {elements: [{play: b}]}\n  b: {elements: [{at: 1, play: a}]}\n"
+    (tmp_path / "a.yaml").write_text(text)
+    assert "would come to play itself" in limber("inspect", tmp_path / "a.yaml").stderr

@@ -10,7 +10,7 @@ use limber_core::Command;
 use limber_core::math::{Quat, Vec3, transform_point};
 use ros_env::control_msgs::action::{PointHead, PointHead_Feedback, PointHead_Result};
 
-const TARGETS: &[Topic] = &[Topic::LookPoint, Topic::LookTarget];
+const TARGETS: (&[Topic], Command) = (&[Topic::LookPoint, Topic::LookTarget], Command::ReleaseLook);
 /// Radians.
 const ON_TARGET: f64 = 0.01;
 /// Seconds for which it may come no nearer.

@@ -9,6 +9,7 @@ use limber_core::math::{Vec3, transform_point};
 use limber_core::{Command, GaitMode};
 use ros_env::limber::action::{WalkTo, WalkTo_Feedback, WalkTo_Result};
 
+const GOALS: (&[Topic], Command) = (&[Topic::GoalPose], Command::ReleaseGoal);
 /// For which it stands before something, in case that goes or is seen better.
 const PATIENCE: i64 = 5 * SECOND;
 /// Metres, at scale 1.
@@ -36,8 +37,7 @@ impl Job for Walk {
         shared.sensor.look(shared);
         let cancelled = shared.latest.lock().1.cancelled_goals;
         shared.ask(&Incoming::GoalPose(goal.clone()))?;
-        let (sent_at, counts) =
-            (shared.timeline.now(), [shared.heard(&[Topic::GoalPose]), cancelled]);
+        let (sent_at, counts) = (shared.timeline.now(), [shared.heard(GOALS), cancelled]);
         Ok(Self { goal, point, sent_at, free_at: sent_at, counts })
     }
 
@@ -58,7 +58,7 @@ impl Job for Walk {
             self.free_at = now.max(self.sent_at);
         }
         match () {
-            () if shared.heard(&[Topic::GoalPose]) > self.counts[0] => Err(PRE_EMPTED.into()),
+            () if shared.heard(GOALS) > self.counts[0] => Err(PRE_EMPTED.into()),
             () if status.cancelled_goals > self.counts[1] => {
                 Err(format!("it was cancelled by {}", canceller(&status)))
             }
@@ -74,7 +74,7 @@ impl Job for Walk {
     }
 
     fn give_up(&self, Desk { shared, .. }: &Desk) {
-        if shared.heard(&[Topic::GoalPose]) == self.counts[0] {
+        if shared.heard(GOALS) == self.counts[0] {
             shared.tell(|pipeline| pipeline.command(Command::ReleaseGoal));
         }
     }

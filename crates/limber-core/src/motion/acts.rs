@@ -1,14 +1,25 @@
 //! What the players' elements tell the controller on a tick, as if it had come with that tick's inputs.
 
+use super::gait::{GroundPose, Walker};
 use super::sequence::{Act, Deed, Due, Instruction};
-use super::{Command, Controller};
+use super::{Command, Controller, Input};
 use crate::math::Iso;
 use std::sync::Arc;
+
+/// A goal that a player gave. The walk pauses, resumes and stops with that player, and goes on past its end.
+#[derive(Clone, Copy)]
+pub struct PlayedGoal {
+    /// `None` once it has come to its own end.
+    player: Option<u64>,
+    goal: GroundPose,
+    waits: bool,
+}
 
 impl Controller {
     /// Once the players' clocks have run.
     pub(super) fn act(&mut self) {
         let drove = std::mem::take(&mut self.sequencer.drives);
+        self.follow_played_goal();
         if !self.sequencer.due.is_empty() {
             // The players keep theirs throughout, so dropping this frees nothing.
             let repertoire = self.sequencer.players.repertoire.clone();
@@ -24,7 +35,25 @@ impl Controller {
         self.sequencer.voice.into_iter().for_each(|voice| self.mouth.set(voice));
     }
 
-    fn carry_out(&mut self, act: &Act, Due { begins, progress, .. }: Due) {
+    fn follow_played_goal(&mut self) {
+        let Some(mut played) = self.played_goal.take() else { return };
+        let players = &self.sequencer.players;
+        played.player.take_if(|number| players.finished.contains(number));
+        let player = players.list.iter().find(|it| Some(it.number) == played.player);
+        let waits = player.is_some_and(|player| players.is_frozen(player));
+        let is_cut = player.is_none() && (played.player.is_some() || self.sequencer.footwork.halts);
+        let is_under_way = self.walker.as_ref().is_some_and(Walker::has_own_goal);
+        if waits || is_cut {
+            self.obey(Command::ReleaseGoal);
+        } else if played.waits {
+            self.accept(&mut Input::Goal(played.goal));
+        }
+        if waits || !is_cut && (is_under_way || played.waits) {
+            self.played_goal = Some(PlayedGoal { waits, ..played });
+        }
+    }
+
+    fn carry_out(&mut self, act: &Act, Due { player, begins, progress, .. }: Due) {
         if self.stop.is_latched {
             return;
         }
@@ -39,7 +68,14 @@ impl Controller {
             self.sequencer.drives |= matches!(deed, Deed::Velocity(_));
             let is_stop = *deed == Deed::Command(Command::EmergencyStop);
             self.frame.status.played_stops += u64::from(is_stop);
-            self.accept(&mut deed.input(progress, &frame_to_odom));
+            deed.target().inspect(|&target| self.frame.status.played_targets[target] += 1);
+            let mut input = deed.input(progress, &frame_to_odom);
+            self.accept(&mut input);
+            if let Input::Goal(goal) = input
+                && input.is_valid()
+            {
+                self.played_goal = Some(PlayedGoal { player: Some(player), goal, waits: false });
+            }
         }
         for order in act.orders.iter().filter(|_| begins) {
             let is_refused = self.sequencer.players.carry_out(order).is_err();

@@ -78,6 +78,8 @@ pub struct Status {
     pub cancelled_goals: u64,
     /// Emergency stops that a sequence began.
     pub played_stops: u64,
+    /// How often sequences have set or released what each of [`Command::RELEASES`](crate::Command::RELEASES) releases.
+    pub played_targets: [u64; 5],
     /// The revision of the terrain snapshot in use.
     pub terrain_revision: u64,
     /// Ticks on which the limiter had to clip a leg joint.

@@ -164,6 +164,17 @@ pub enum Command {
     ImuSensor,
 }
 
+impl Command {
+    /// Of each target, and of the goal.
+    pub const RELEASES: [Self; 5] = [
+        Self::ReleaseLook,
+        Self::ReleaseAim,
+        Self::ReleaseHand(Side::Left),
+        Self::ReleaseHand(Side::Right),
+        Self::ReleaseGoal,
+    ];
+}
+
 impl Input {
     /// Whether dropping it may free memory.
     pub fn owns_memory(&self) -> bool {
@@ -220,6 +231,7 @@ pub struct Controller {
     bumper: bumper::Bumper,
     commanded: velocity::VelocityCommand,
     sequencer: sequence::Sequencer,
+    played_goal: Option<acts::PlayedGoal>,
     look_target: Pursuit,
     aim_target: Pursuit,
     recenter: recenter::Recenter,
@@ -330,6 +342,7 @@ impl Controller {
             bumper: Default::default(),
             commanded: Default::default(),
             sequencer: sequence::Sequencer::new(&rig, period),
+            played_goal: None,
             look_target: Pursuit::new(seconds, look.dead_band, look.timeout)
                 .map_err(under("look"))?,
             aim_target: Pursuit::new(seconds, 0.0, aim.timeout).map_err(under("aim"))?,
@@ -390,7 +403,7 @@ impl Controller {
                 }
             }
             Input::Goal(goal) => {
-                self.commanded = Default::default();
+                (self.commanded, self.played_goal) = Default::default();
                 let goal = self.correction.set_goal(*goal);
                 self.walker.iter_mut().for_each(|walker| walker.set_goal(Some(goal)));
             }
@@ -426,6 +439,7 @@ impl Controller {
                 self.hands[side as usize].iter_mut().for_each(hands::Hand::release);
             }
             Command::ReleaseGoal => {
+                self.played_goal = None;
                 let walker = self.walker.iter_mut().filter(|walker| walker.has_own_goal());
                 walker.for_each(|walker| walker.set_goal(None));
             }

@@ -28,6 +28,7 @@ type Numbers = Vec<Number>;
 #[derive(Debug, Clone, Deserialize)]
 struct Words {
     at: Option<Number>,
+    start: Option<f64>,
     until: Option<Number>,
     frame: Option<String>,
     look: Option<Numbers>,
@@ -86,9 +87,14 @@ impl Element {
         Ok(ElementEntry { sounds, ..ElementEntry::default() })
     }
 
-    /// Whether it says when it begins, as an event must.
-    pub fn has_time(&self) -> bool {
-        self.1.at.is_some() || self.2.start != 0.0
+    /// An event must say when it begins, and a `stop` in quotes there is a name even if it looks like a number.
+    pub fn into_event(mut self) -> Result<Self, Error> {
+        if let Some(Stop::Quoted(sequence, _)) = &self.1.stop {
+            let players = Selection { sequence: sequence.clone(), ..Selection::default() };
+            self.1.stop = Some(Stop::Players(players));
+        }
+        let has_time = self.1.at.is_some() || self.1.start.is_some();
+        has_time.then_some(self).ok_or("this event needs `at`: the seconds from the start".into())
     }
 
     /// Reads the files that it names, which are relative to `folder`.
@@ -128,13 +134,17 @@ impl Element {
 impl Words {
     /// `at` and `until` are the same as `start` and `stop`.
     fn time(&self, entry: &mut ElementEntry, is_held: bool) -> Result<(), Error> {
-        let stop = if let Some(Stop::At(stop)) = self.stop { Some(stop) } else { None };
-        if self.at.is_some() && entry.start != 0.0 || self.until.is_some() && stop.is_some() {
+        let stop = if let Some(Stop::At(stop) | Stop::Quoted(_, stop)) = self.stop {
+            Some(stop)
+        } else {
+            None
+        };
+        if self.at.is_some() && self.start.is_some() || self.until.is_some() && stop.is_some() {
             return Err(
                 "`at` and `until` are the same as `start` and `stop`; give one of each".into()
             );
         }
-        entry.start = self.at.map_or(entry.start, |at| at.0);
+        entry.start = self.at.map(|at| at.0).or(self.start).unwrap_or(0.0);
         entry.stop = self.until.map(|until| until.0).or(stop);
         let lasts = is_held
             || entry.needs_player()
@@ -144,7 +154,7 @@ impl Words {
             None if is_held => {
                 Err("`velocity`, `faces`, `voice_source` and paths need `until`".into())
             }
-            Some(_) if !lasts && self.until.is_some() => {
+            Some(_) if !lasts => {
                 Err("`until` goes with what takes time, such as `velocity`, `faces` or a path; \
                  a target holds until a later one replaces or releases it"
                     .into())

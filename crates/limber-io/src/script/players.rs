@@ -38,6 +38,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
 #[derive(Debug, Clone)]
 pub enum Stop {
     At(f64),
+    /// A number that was written as text.
+    Quoted(String, f64),
     Players(Selection),
 }
 
@@ -64,7 +66,7 @@ impl<'de> Visitor<'de> for Stop {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
         match text.trim().parse() {
-            Ok(seconds) if f64::is_finite(seconds) => Ok(Self::At(seconds)),
+            Ok(seconds) if f64::is_finite(seconds) => Ok(Self::Quoted(text.into(), seconds)),
             _ => Either(PhantomData).visit_str(text).map(Self::Players),
         }
     }

@@ -92,6 +92,21 @@ impl Deed {
         }
     }
 
+    /// The one of [`Status::played_targets`](crate::Status::played_targets) that it sets or releases.
+    pub(crate) fn target(&self) -> Option<usize> {
+        let release = match *self {
+            Self::Command(command) => command,
+            Self::Goal(_) => Command::ReleaseGoal,
+            Self::Place(pointer, ..) | Self::Path(pointer, _) => match pointer {
+                Pointer::Look => Command::ReleaseLook,
+                Pointer::Aim => Command::ReleaseAim,
+                Pointer::Hand(side) => Command::ReleaseHand(side),
+            },
+            _ => return None,
+        };
+        Command::RELEASES.iter().position(|&it| it == release)
+    }
+
     pub(super) fn walks(&self) -> bool {
         matches!(self, Self::Velocity(_) | Self::Goal(_))
     }
@@ -161,6 +176,8 @@ impl Act {
 /// An act that falls on this tick.
 #[derive(Debug, Clone, Copy)]
 pub struct Due {
+    /// The number of its player.
+    pub player: u64,
     /// Its place in the repertoire, and in that track.
     pub track: usize,
     pub act: usize,

@@ -224,6 +224,14 @@ impl ElementEntry {
         self.action.iter().flat_map(|action| &action.orders)
     }
 
+    /// The sequences and clips that it starts players of.
+    pub(super) fn starts(&self) -> impl Iterator<Item = &String> {
+        self.orders().filter_map(|order| match order {
+            Order::Play(play) => Some(&play.sequence),
+            _ => None,
+        })
+    }
+
     /// Whether it has anything to do, and no key that does nothing.
     #[doc(hidden)]
     pub fn check_keys(&self) -> Result<(), Error> {

@@ -9,7 +9,7 @@ use super::script::{ClipEntry, ElementEntry, Script, SequenceEntry, Target};
 use super::span::{nanos, seconds};
 use super::stock::{Stock, Stocks};
 use super::track::{Repertoire, Track};
-use super::{Deed, Mode, checked_name, gestures};
+use super::{Deed, Mode, Sounding, checked_name, gestures};
 use crate::error::{Error, Located, at_line, under, unknown, within};
 use crate::motion::Reactions;
 use crate::motion::retarget::{Legs, Retargeter};
@@ -72,6 +72,24 @@ impl Director {
     #[doc(hidden)]
     pub fn tracks(&self) -> impl Iterator<Item = Track> {
         BTreeSet::from_iter(self.names()).into_iter().filter_map(|name| self.track(name))
+    }
+
+    /// What would be heard as soon as that player starts, where it gives no warning of that itself.
+    #[doc(hidden)]
+    pub fn opening_sounds(&self, play: &Play) -> Vec<Sounding> {
+        let (offset, mut sounds) = (nanos(play.offset), Vec::new());
+        let is_prompt = !play.paused && play.group.is_empty() && play.wait.is_none();
+        let draft =
+            self.sequences.get(&play.sequence).filter(|it| is_prompt && it.sounds(0, i64::MAX));
+        let Some(track) = draft.map(|draft| draft.track(&self.rig, None)) else { return sounds };
+        let run = track.run(play.loops);
+        let approaches = run.animations(offset).any(|(it, pass)| {
+            (it.mode == Mode::Override || offset > 0) && it.weight_in(&pass) > 0.0
+        });
+        if !approaches {
+            run.sounds((offset, 0), play.speed.unwrap_or(1.0), |_, sounding| sounds.push(sounding));
+        }
+        sounds
     }
 
     /// An order that is refused changes nothing.
@@ -162,6 +180,11 @@ impl Director {
                 }
             }
         }
+        let draft = |name: &str| drafts.get(name).or(self.sequences.get(name).map(Arc::as_ref));
+        let starts = |name: &str| draft(name).into_iter().flat_map(Draft::starts).collect();
+        if let Some(name) = circular(script.sequences.keys(), &starts) {
+            return Err(at_line(script.sequences.get(name).map_or(0, |it| it.0))(endless(name)));
+        }
         let replaced = drafts.keys().filter_map(|name| self.sequences.get(name));
         self.cues
             .exchange(replaced.flat_map(|it| it.cues()), drafts.values().flat_map(Draft::cues))?;
@@ -181,6 +204,14 @@ impl Director {
     fn edit(&mut self, Edit { sequence, element }: &mut Edit) -> Result<Vec<Error>, Error> {
         self.retarget_hits(element)?;
         self.check_orders(element, &|name| name == sequence)?;
+        let played = Vec::from_iter(element.1.starts());
+        let starts = |name: &str| {
+            let own = self.sequences.get(name).into_iter().flat_map(|draft| draft.starts());
+            own.chain(played.iter().copied().filter(|_| name == sequence)).collect()
+        };
+        if let Some(name) = circular(played.iter().copied(), &starts) {
+            return Err(at_line(element.0)(endless(name)));
+        }
         let created = (!self.has(sequence)).then(|| {
             let is_few = self.sequences.len() + self.stocks.len() <= MAX_SUGGESTED;
             let names = self.names().take_while(|_| is_few);
@@ -329,6 +360,33 @@ impl Director {
             .then_some(())
             .ok_or_else(|| unknown(KINDS, name, self.names().map(String::as_str)))
     }
+}
+
+/// One that comes to play itself, among these and all that they play.
+fn circular<'a>(
+    names: impl Iterator<Item = &'a String>,
+    starts: &dyn Fn(&str) -> Vec<&'a String>,
+) -> Option<&'a String> {
+    // By name: whether all that it plays has been searched.
+    let mut visited = BTreeMap::new();
+    let mut stack = Vec::from_iter(names.map(|name| (name, false)));
+    while let Some((name, is_done)) = stack.pop() {
+        match visited.get(name) {
+            _ if is_done => drop(visited.insert(name, true)),
+            Some(false) => return Some(name),
+            Some(true) => {}
+            None => {
+                visited.insert(name, false);
+                stack.push((name, true));
+                stack.extend(starts(name).into_iter().map(|next| (next, false)));
+            }
+        }
+    }
+    None
+}
+
+fn endless(name: &str) -> Error {
+    format!("`{name}` would come to play itself; to repeat it, give it `loops: forever`").into()
 }
 
 fn check_names(names: [&String; 2]) -> Result<(), Error> {

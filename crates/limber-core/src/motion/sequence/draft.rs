@@ -6,8 +6,8 @@ use super::build::{Builder, Part, SHORTEST, check_length};
 use super::script::{ElementEntry, Loops, SequenceEntry, Target};
 use super::span::{FOREVER, nanos};
 use super::track::Track;
-use super::travel::Travel;
-use super::{Name, Order, checked_name, fades};
+use super::travel::Moves;
+use super::{Name, checked_name, fades};
 use crate::error::{Error, Located, at_line, find_name};
 use crate::rig::Rig;
 use std::collections::{BTreeMap, BTreeSet};
@@ -105,10 +105,7 @@ impl Draft {
 
     /// The sequences and clips that it starts players of.
     pub fn starts(&self) -> impl Iterator<Item = &String> {
-        self.parts.iter().flat_map(|part| part.written.orders()).filter_map(|order| match order {
-            Order::Play(play) => Some(&play.sequence),
-            _ => None,
-        })
+        self.parts.iter().flat_map(|part| part.written.starts())
     }
 
     /// Whether anything is to be heard between those times of a loop.
@@ -133,23 +130,26 @@ impl Draft {
             elements: parts.iter().map(|part| part.report.clone()).collect(),
             ..Track::default()
         };
+        track.moves = [Target::Body, Target::Look, Target::Aim].map(|target| {
+            let moves = parts.iter().filter_map(|part| part.movement);
+            Moves::new(moves.filter(|it| it.target == target).collect())
+        });
         for part in parts {
             if let Some(animation @ Animation { span, .. }) = &part.animation {
                 let seamless = animation.seamless && span.start == 0 && span.stop() == track.length;
                 track.has_footwork |= animation.clip.choreography.is_some();
                 track.animations.push(Animation { seamless, ..animation.clone() });
             }
-            track.moves.extend(part.movement);
             track.cues.extend(part.cue);
             track.passages.extend(part.passages.iter().cloned());
             track.acts.extend(part.act.clone());
             track.walks |= part.written.deeds().any(Deed::walks);
         }
         if track.length != FOREVER {
-            let targets = [Target::Body, Target::Look, Target::Aim];
-            track.lap = targets.map(|target| Travel::of(&track.moves, target, track.length));
+            track.lap = track.moves.each_ref().map(|moves| moves.at(track.length));
         }
         fades::time(rig, &mut track, old);
+        track.index();
         track
     }
 

@@ -30,6 +30,7 @@ mod draft;
 mod easing;
 mod fades;
 mod gestures;
+mod index;
 mod layer;
 mod order;
 mod player;

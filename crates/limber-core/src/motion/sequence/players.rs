@@ -20,7 +20,7 @@ pub struct Players {
     pub paused_groups: ArrayVec<Name, MAX_PAUSED_GROUPS>,
     pub upset: Upset,
     started: u64,
-    finished: ArrayVec<u64, MAX_PLAYERS>,
+    pub finished: ArrayVec<u64, MAX_PLAYERS>,
 }
 
 /// What has happened to the players since the last tick, other than the passing of time.

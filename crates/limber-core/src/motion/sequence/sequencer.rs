@@ -214,6 +214,7 @@ impl Sequencer {
             run.acts(from, to, |act, begins, progress| {
                 let has_room = self.due.len() < MAX_DUE;
                 self.due.extend(has_room.then_some(Due {
+                    player: player.number,
                     track: player.track,
                     act,
                     begins,
@@ -222,7 +223,7 @@ impl Sequencer {
             });
 
             let soon = player.time_after(&run, nanos(bearings.notice));
-            if soon > player.walked_to && !run.track.moves.is_empty() {
+            if soon > player.walked_to && run.has_moved(Target::Body, soon) {
                 let [from, to] = [player.walked_to, soon].map(|at| run.travel(Target::Body, at));
                 self.footwork.shift += (yaw_rotation(yaw) * (to.shift - from.shift)).xy();
                 self.footwork.turn += to.yaw - from.yaw;

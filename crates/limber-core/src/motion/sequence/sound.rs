@@ -57,7 +57,8 @@ impl std::ops::Deref for Sounds {
 }
 
 impl Sounds {
-    pub(super) fn push(&mut self, sounding: Sounding) {
+    /// One that has no room is left out.
+    pub fn push(&mut self, sounding: Sounding) {
         if sounding.id != 0 && self.1 < PER_FRAME {
             self.0[self.1] = sounding;
             self.1 += 1;
@@ -86,8 +87,8 @@ impl<'a> Run<'a> {
         let horizon = nanos(WARNING * speed - early);
         let next = (lap + 1 < self.loops).then(|| into - self.track.length);
         for into in [Some(into), next].into_iter().flatten() {
-            let begun = |it: &&Passage| it.span.start <= into.saturating_add(horizon);
-            for Passage { span, sound, volume } in self.track.passages.iter().take_while(begun) {
+            for place in self.track.indices.passages.between(into, into.saturating_add(horizon)) {
+                let Passage { span, sound, volume } = &self.track.passages[place];
                 let (own, _) = span.lap(into);
                 for own in (own..own + 2).filter(|&own| own < span.loops) {
                     let [start, stop] = [own, own + 1].map(|own| span.start_of(own));

@@ -3,10 +3,11 @@
 use super::Name;
 use super::action::Act;
 use super::animation::{Animation, Pass};
+use super::index::Index;
 use super::script::{Loops, Target};
 use super::sound::Passage;
 use super::span::{FOREVER, Span};
-use super::travel::{Move, Travel};
+use super::travel::{Moves, Travel};
 use std::sync::Arc;
 
 /// Every list is sorted by start, then by stop. Times are nanoseconds.
@@ -20,12 +21,14 @@ pub struct Track {
     pub animations: Vec<Animation>,
     /// One of those places the feet.
     pub has_footwork: bool,
-    pub moves: Vec<Move>,
+    /// By [`Target`].
+    pub moves: [Moves; 3],
     pub cues: Vec<(Span, Name)>,
     pub passages: Vec<Passage>,
     pub acts: Vec<Arc<Act>>,
     /// One of those gives a velocity or a goal.
     pub walks: bool,
+    pub indices: Indices,
     /// What one whole loop does to the body, the look target and the aim target.
     pub lap: [Travel; 3],
     /// How far a loop's fades reach into the loop before it, and past its own end.
@@ -33,6 +36,14 @@ pub struct Track {
     pub tail: i64,
     /// For a bare clip: the same with a way back to its first pose, which a player that loops runs.
     pub cycle: Option<Box<Track>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Indices {
+    pub animations: Index,
+    pub cues: Index,
+    pub passages: Index,
+    pub acts: Index,
 }
 
 #[derive(Debug, Clone)]
@@ -73,6 +84,20 @@ pub struct Run<'a> {
 }
 
 impl Track {
+    /// Once its lists are whole, and its fades are timed.
+    pub(super) fn index(&mut self) {
+        let faded = |it: &Animation| {
+            [it.span.start - it.lead[0].max(it.lead[1]), it.span.stop().saturating_add(it.tail)]
+        };
+        let plain = |span: &Span| [span.start, span.stop()];
+        self.indices = Indices {
+            animations: Index::new(self.animations.iter().map(faded)),
+            cues: Index::new(self.cues.iter().map(|it| plain(&it.0))),
+            passages: Index::new(self.passages.iter().map(|it| plain(&it.span))),
+            acts: Index::new(self.acts.iter().map(|it| plain(&it.span))),
+        };
+    }
+
     pub fn run(&self, loops: Option<Loops>) -> Run<'_> {
         let Loops(loops) = loops.unwrap_or(self.loops);
         let track = self.cycle.as_deref().filter(|_| loops > 1).unwrap_or(self);
@@ -100,26 +125,24 @@ impl<'a> Run<'a> {
         (first..=last).flat_map(move |lap| {
             let time = time - lap * length;
             let pass = Pass { time, length, is_first: lap == 0, is_last: lap + 1 == self.loops };
-            self.track.animations.iter().map(move |animation| (animation, pass))
+            let touched = self.track.indices.animations.between(time, time);
+            touched.map(move |place| (&self.track.animations[place], pass))
         })
     }
 
     pub fn travel(&self, target: Target, time: i64) -> Travel {
         let (lap, time) = self.split(time);
-        Travel::of(&self.track.moves, target, time).after(&self.track.lap[target as usize], lap)
+        self.track.moves[target as usize].at(time).after(&self.track.lap[target as usize], lap)
     }
 
     /// Whether any element has begun to move `target`.
     pub fn has_moved(&self, target: Target, time: i64) -> bool {
-        let first = self.track.moves.iter().find(|element| element.target == target);
-        first.is_some_and(|element| element.span.start <= time)
+        self.track.moves[target as usize].have_begun(time)
     }
 
     /// Whether any element has begun that takes steps.
     pub fn has_stepped(&self, time: i64) -> bool {
-        let begun = self.track.moves.iter().take_while(|element| element.span.start < time);
-        let mut of_body = begun.filter(|element| element.target == Target::Body);
-        of_body.any(|element| [element.shift.x, element.shift.y, element.turn.z] != [0.0; 3])
+        self.track.moves[Target::Body as usize].first_step.is_some_and(|start| start < time)
     }
 
     /// Calls `fire` with the place of each act that runs after `from`, a loop and a time in it, and up to `to`;
@@ -129,9 +152,8 @@ impl<'a> Run<'a> {
         let wraps = to.0 > from.0;
         let last = (if wraps { -1 } else { from.1 }, to.1);
         for (from, to) in wraps.then_some((from.1, self.track.length)).into_iter().chain([last]) {
-            let spans = self.track.acts.iter().map(|act| &act.span);
-            let begun = spans.take_while(|span| span.start <= to).enumerate();
-            for (place, span) in begun.filter(|(_, span)| span.stop() > from && from < to) {
+            for place in self.track.indices.acts.between(from + 1, to).filter(|_| from < to) {
+                let span = &self.track.acts[place].span;
                 let progress = (to < span.stop()).then(|| span.lap(to).1);
                 fire(place, span.begun(to) > span.begun(from), progress);
             }
@@ -146,7 +168,13 @@ impl<'a> Run<'a> {
         let middle = if to.0 > from.0 { (from.0, self.track.length) } else { from };
         for (from, to) in [(from, middle), (middle, to)].into_iter().filter(|(from, to)| from < to)
         {
-            for (span, name) in &self.track.cues {
+            let (first, last) = match to.0 - from.0 {
+                0 => (from.1, to.1),
+                1 if from.1 >= self.track.length => (0, to.1),
+                _ => (0, FOREVER),
+            };
+            for place in self.track.indices.cues.between(first, last) {
+                let (span, name) = &self.track.cues[place];
                 let whole = (to.0 - from.0).saturating_mul(span.loops);
                 let count = whole.saturating_add(span.begun(to.1) - span.begun(from.1));
                 if count > 0 {

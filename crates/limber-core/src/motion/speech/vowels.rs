@@ -7,11 +7,13 @@ use super::{Utterance, greatest, sides};
 use crate::math::lerp;
 use crate::motion::retarget::signal::{blurred, eroded, quantile};
 
-/// Decibels: from shut to wide open, at the most and at the least; how far over the noise it starts to open;
+/// Decibels: from shut to wide open, at the most and at the least;
 /// and how much quieter than the loudest part of the recording a passage may be and still open it wide.
 const SPAN: [f64; 2] = [24.0, 8.0];
-const GATE: f64 = 1.0;
 const QUIETER: f64 = 9.0;
+/// Decibels over the noise at which it starts to open: for a recording, and live, where a quiet passage is not
+/// yet known to be one.
+const GATE: [f64; 2] = [1.0, 3.0];
 /// The shares of the time for which a band is under its noise, and under its loudest.
 const NOISE: f64 = 0.1;
 const LOUDEST: f64 = 0.98;
@@ -32,9 +34,10 @@ const PASSAGE: usize = 10;
 /// is made twice as deep.
 const CONSONANT: f64 = 0.08;
 
-/// `powers` has a row for each frame.
+/// `powers` has a row for each frame. A recording `ends`, and live audio does not.
 pub fn utterance(powers: &[[f64; 3]], ends: bool) -> Utterance {
-    let [hum, first, second] = [0, 1, 2].map(|band| Band::new(powers.iter().map(|it| it[band])));
+    let [hum, first, second] =
+        [0, 1, 2].map(|band| Band::new(powers.iter().map(|it| it[band]), GATE[usize::from(!ends)]));
     let frames = 0..powers.len();
     let beyond_usual = |tilt: &dyn Fn(usize) -> f64| {
         let usual = quantile(frames.clone().filter(|&at| first.levels[at] > 0.5).map(tilt), 0.5);
@@ -68,7 +71,7 @@ struct Band {
 }
 
 impl Band {
-    fn new(power: impl Iterator<Item = f64>) -> Self {
+    fn new(power: impl Iterator<Item = f64>, gate: f64) -> Self {
         let in_decibels = |power: f64| 10.0 * (power.max(0.0) + 1e-14).log10();
         let power = blurred(&Vec::from_iter(power), POWER_BLUR);
         let noise = quantile(power.iter().copied(), NOISE);
@@ -76,7 +79,7 @@ impl Band {
         let least = quantile(decibels.iter().copied(), LOUDEST) - QUIETER;
         let depths = Vec::from_iter(decibels.chunks(BLOCK).map(|it| -greatest(it).max(least)));
         let depths = blurred(&eroded(&depths, PASSAGE), PASSAGE / 2);
-        let floor = in_decibels(noise) + GATE;
+        let floor = in_decibels(noise) + gate;
         let level = |(at, now): (usize, &f64)| {
             let [before, after] = [0, 1].map(|by| depths[(at / BLOCK + by).min(depths.len() - 1)]);
             let peak = -lerp(before, after, (at % BLOCK) as f64 / BLOCK as f64);
