@@ -4,6 +4,7 @@ use super::Outcome;
 use itertools::Itertools;
 use limber_core::retarget::{Motion, Reading, Skeleton};
 use limber_core::rig::remedy;
+use limber_core::rig::settings::RetargetSettings;
 use limber_io::Robot;
 use limber_io::animation::Library;
 use serde_json::{Value, json};
@@ -17,8 +18,8 @@ pub fn describe(path: &Path, robot: Option<&Path>) -> Outcome<(String, Value)> {
     let animation = Library::default().open(path)?;
     let first = &animation.clips[0];
     let robot = robot.map(Robot::load).transpose()?;
-    let mut given = robot.map(|robot| robot.settings.retarget.bones.clone()).unwrap_or_default();
-    given.retain(|_, name| first.bones.iter().any(|bone| bone.name == *name));
+    let own = robot.map(|robot| robot.settings.retarget.clone()).unwrap_or_default();
+    let given = RetargetSettings::default().over(&own, first).bones;
     let skeleton =
         Skeleton::find(first, &given).map_err(|error| format!("{}: {error}", path.display()))?;
     let (parts, reading) = (skeleton.named(first), Reading::new(first, skeleton));

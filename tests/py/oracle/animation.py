@@ -14,6 +14,8 @@ from .files import shared
 from .geometry import Array
 
 RATE = 60
+# Seconds for which a single pose is held.
+HELD = 0.5
 JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 Y_UP = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
@@ -70,7 +72,7 @@ def glb(path: Path, clip: str | None) -> tuple[Array, dict[str, Array]]:
     for channel in animation["channels"]:
         sampler, target = animation["samplers"][channel["sampler"]], channel["target"]
         keys[target["node"], target["path"]] = read(sampler["input"])[:, 0], read(sampler["output"])
-    end = max(times[-1] for times, _ in keys.values())
+    end = max(times[-1] for times, _ in keys.values()) or HELD
     time, world = np.linspace(0, end, round(end * RATE) + 1), {}
 
     def sample(node: int, path: str, usual: Sequence[float]) -> Array:

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.ndimage import binary_erosion
+from scipy.optimize import lsq_linear
 
-from .animation import Source
+from .animation import HELD, Source
 from .bodies import body
 from .cli import inspect, limber
 from .feet import Foot
@@ -35,6 +37,8 @@ LINKS = {
 RIGHT = {"left_": "right_", "l_": "r_", "L": "R"}
 LEVEL = Solids([Block((-FAR, FAR), 0.0)])
 SEGMENTS = {"upper arm": 0, "forearm": 1, "thigh": 3, "shin": 4}
+# Degrees.
+ALLOWED = 5
 
 
 @cache
@@ -63,6 +67,13 @@ def chest(points: Array) -> Array:
     return axes / np.linalg.norm(axes, axis=1, keepdims=True)
 
 
+def turned(points: Array, these: Array, those: Array) -> Array:
+    """`points`, after the turn about z that best takes `these` vectors to `those`."""
+    turn = (those @ [1, 1j, 0] * (these @ [1, -1j, 0])).sum()
+    flat = points @ [1, 1j, 0] * turn / abs(turn)
+    return np.stack([flat.real, flat.imag, points[..., 2]], axis=-1)
+
+
 @dataclass
 class Performance:
     name: str
@@ -80,30 +91,84 @@ class Performance:
         points = np.transpose([np.interp(times, source.time, column) for column in columns])
         return points.reshape(len(times), *source.points.shape[1:])
 
-    def misses(self, source: Source) -> dict[str, float]:
-        """Mean degrees, by segment. A walker is matched in the world, after one turn about z for
-        the whole clip, and a torso in the frame of its chest."""
+    def ways(self, source: Source) -> tuple[Array, Array]:
+        """The robot's segments in odom on each tick, and the source's. A walker is matched in the
+        world, after one turn about z for the whole clip, and a torso in the frame of its chest."""
         own = self.points[self.ticks]
         other = self.at_pace(source)[: len(own)]
         if own.shape[2] > 3:
-            a, b = ((it[:, 0, [0, 3]] - it[:, 1, [0, 3]]) @ [1, 1j, 0] for it in (own, other))
-            turn = (a * b.conj()).sum()
-            flat = other @ [1, 1j, 0] * turn / abs(turn)
-            other = np.stack([flat.real, flat.imag, other[..., 2]], axis=-1)
+            other = turned(other, *(it[:, 0, [0, 3]] - it[:, 1, [0, 3]] for it in (other, own)))
         else:
-            own, other = (np.einsum("nsji,nik->nsjk", it, chest(it)) for it in (own, other))
-        ways = [np.diff(points, axis=2) for points in (own, other)]
-        return {
-            segment: float(np.degrees(angle_between(*(way[:, :, at] for way in ways))).mean())
-            for segment, at in SEGMENTS.items()
-            if at < ways[0].shape[2]
-        }
+            other = np.einsum("nsji,nik,nlk->nsjl", other, chest(other), chest(own), optimize=True)
+        return np.diff(own, axis=2), np.diff(other[:, :, : own.shape[2]], axis=2)
+
+    def misses(self, source: Source) -> dict[str, float]:
+        """Mean degrees, by segment."""
+        angles = np.degrees(angle_between(*self.ways(source))).mean(axis=(0, 1))
+        return {name: float(angles[at]) for name, at in SEGMENTS.items() if at < len(angles)}
+
+    def misses_where_allowed(self, source: Source) -> dict[str, float]:
+        """The same over a few ticks, without the limbs that cannot come within `ALLOWED` of the
+        source's from where the trunk is, whatever their joints do inside their ranges."""
+        own, other = self.ways(source)
+        if self.points.shape[2] > 3 and not performer(self.name).found["spine"]:
+            # A trunk with no joint cannot twist, so it is the limbs that say which way it faces.
+            other = turned(other, *(np.delete(it, 2, axis=2) for it in (other, own)))
+        angles, misses = np.degrees(angle_between(own, other)), {}
+        ticks = ((np.arange(12) + 0.5) / 12 * len(own)).astype(int)
+        # Two legs may share a joint.
+        for limb, groups in (("upper arm", "forearm"), [[0], [1]]), (("thigh", "shin"), [[0, 1]]):
+            at = SEGMENTS[limb[0]]
+            kept = [
+                angles[tick, sides, at : at + 2].mean(axis=0)
+                for tick, sides in product(ticks, groups if at < own.shape[2] else [])
+                if angles[tick, sides, at : at + 2].max() < ALLOWED
+                or self._can_reach(self.ticks.start + tick, sides, at, other[tick])
+            ]
+            misses |= dict(zip(limb, np.mean(kept or [[0, 0]], axis=0).tolist(), strict=True))
+        return misses
+
+    def _can_reach(self, tick: int, sides: list[int], at: int, ways: Array) -> bool:
+        """By bounded Gauss-Newton steps, from the published pose and from random ones."""
+        subject, run = performer(self.name), self.run
+        ends = np.reshape(links(self.name), (2, -1))[sides, at : at + 3].ravel().tolist()
+        moving = {joint for end in ends for joint in subject.robot.chain(end)}
+        chain = sorted(moving & subject.drivers.keys() - set(subject.found["spine"]))
+        columns = [run.names.index(joint) for joint in chain]
+        ranges = [(subject.drivers[it]["lower"], subject.drivers[it]["upper"]) for it in chain]
+        lower, upper = np.transpose([(-7, 7) if None in it else it for it in ranges])
+        wanted = ways[sides, at : at + 2] @ run.root[tick, :3, :3]
+        wanted /= np.linalg.norm(wanted, axis=2, keepdims=True)
+        names = list(subject.drivers)
+
+        def gaps(rows: Array) -> Array:
+            poses = np.tile(run.positions[tick], (len(rows), 1))
+            poses[:, columns] = rows
+            poses = poses[:, [run.names.index(name) for name in names]]
+            points = subject.robot.link_to_root(names, poses, ends)[..., :3, 3]
+            own = np.diff(points.reshape(len(rows), -1, 3, 3), axis=2)
+            own /= np.linalg.norm(own, axis=3, keepdims=True)
+            return (own - wanted).reshape(len(rows), -1)
+
+        random = np.random.default_rng(0).uniform(lower, upper, (3, len(chain)))
+        for values in run.positions[tick, columns], *random:
+            for _ in range(8):
+                gap, *nudged = gaps(values + 1e-6 * np.eye(len(chain) + 1, len(chain), -1))
+                if np.linalg.norm(gap.reshape(-1, 3), axis=1).max() < np.radians(ALLOWED):
+                    return True
+                damped = np.vstack([(nudged - gap).T / 1e-6, 0.15 * np.eye(len(chain))])
+                room = lower - values - 1e-9, upper - values + 1e-9
+                step = lsq_linear(damped, np.r_[-gap, 0 * values], room, "bvls").x
+                values = values + step
+                if np.abs(step).max() < 0.01:
+                    break
+        return False
 
     def aligned(self, source: Source) -> "Performance":
         """A clip that starts on the move takes a moment to get up to speed."""
         ticks, lags = self.ticks, range(0, self.run.tick(0.25), self.run.tick(0.01))
         later = (replace(self, ticks=slice(ticks.start + lag, ticks.stop + lag)) for lag in lags)
-        return min(later, key=lambda it: sum(it.misses(source).values()))
+        return min(later, key=lambda it: round(sum(it.misses(source).values()), 1))
 
     def feet(self, surface: Surface = LEVEL) -> list[Foot]:
         model = walker(self.name)
@@ -146,7 +211,7 @@ def perform(
     length = next(it["duration"] for it in clips if it["name"] == clip.get("clip", it["name"]))
     slowing = re.search(r"slowed to ([\d.]+) times", done.stderr)
     ((start, _),) = cues(out)
-    end = start + length * (float(slowing[1]) if slowing else 1)
+    end = start + (length or HELD) * (float(slowing[1]) if slowing else 1)
     frames = robot.robot.link_to_odom(run, links(name))
     points = frames[..., :3, 3].reshape(len(frames), 2, -1, 3)
     return Performance(name, run, slice(run.tick(start), run.tick(end) + 1), done.stderr, points)

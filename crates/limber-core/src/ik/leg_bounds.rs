@@ -15,6 +15,8 @@ pub struct Bounds {
     pub yielding: [bool; 2],
     /// From 0 to 1: how much nearer to straight the knees may come, and how much higher the heels.
     pub upright: f64,
+    /// The pose is for a key of a clip, which is solved again when it is played.
+    pub is_rough: bool,
 }
 
 /// The shifts along `odom`'s axes, then the small turns about them, that the base may make from a pose.

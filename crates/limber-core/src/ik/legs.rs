@@ -49,6 +49,7 @@ const PADDING: f64 = 40.0;
 const MAX_STEP: f64 = 0.3;
 /// The error left after a Newton step is about the square of the step.
 const CONVERGED: f64 = 5e-5;
+const ROUGHLY: f64 = 5e-3;
 const MAX_ITERATIONS: usize = 12;
 /// The last iterations are damped so hard that they only put the soles right, wishes met or not.
 const PROJECTIONS: usize = 3;
@@ -194,10 +195,11 @@ impl LegsIk {
             for ((load, sole), weight) in pose.loads.iter_mut().zip(&soles).zip(weights) {
                 *load = (sole.error_after(&step) * weight).cap_magnitude(MAX_LOAD);
             }
-            if is_minimum
-                && largest < CONVERGED
-                && (projecting || !layout.near_barrier(pose, &step))
-            {
+            let has_converged = match bounds.is_rough {
+                true => largest < ROUGHLY,
+                false => largest < CONVERGED && (projecting || !layout.near_barrier(pose, &step)),
+            };
+            if is_minimum && has_converged {
                 let miss =
                     soles[0].error_after(&step).amax().max(soles[1].error_after(&step).amax());
                 return Solved { miss, converged: !projecting, squeeze: 0.0 };
@@ -233,7 +235,7 @@ impl LegsIk {
         bounds
     }
 
-    fn coupled(&self) -> bool {
+    pub fn coupled(&self) -> bool {
         let [left, right] = self.chains.each_ref().map(|chain| &chain.segments);
         let in_left = left.iter().fold(0_u32, |set, segment| set | 1 << segment.variable);
         right.iter().any(|segment| in_left >> segment.variable & 1 != 0)

@@ -2,6 +2,7 @@
 
 mod actuators;
 pub mod dynamics;
+mod fit;
 pub mod leg_bounds;
 pub mod leg_chain;
 mod leg_sole;
@@ -14,6 +15,7 @@ mod solver;
 mod task;
 mod tree;
 
+pub use fit::Fit;
 pub use proximity::{Berth, Braking};
 pub use solver::Solver;
 pub use task::{Line, Manner, Task, turning_axis};

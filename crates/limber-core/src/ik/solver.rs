@@ -4,7 +4,7 @@
 use super::actuators::{Actuators, FIRST_KEY};
 use super::proximity::{Berth, Proximity};
 use super::qp::{Qp, Row};
-use super::{Dofs, Manner, Task, Tree, Values};
+use super::{Dofs, Fit, Manner, Task, Tree, Values};
 use crate::math::{Iso, Vec3};
 use crate::rig::Rig;
 use std::ops::Range;
@@ -106,20 +106,6 @@ impl Solver {
         (miss, first..self.qp.rows.len())
     }
 
-    /// Adds a residual that costs `weight` times its square, and that only `dofs` serve. `work` fills in its row.
-    pub fn add_residual(
-        &mut self,
-        wanted: f64,
-        weight: f64,
-        dofs: Dofs,
-        work: impl FnOnce(&Tree, &mut Values),
-    ) {
-        let row = Row { coefficients: Values::zeros(), wanted, softness: 1.0 / weight, key: None };
-        let row = &mut self.qp.rows.push_mut(row).coefficients;
-        work(&self.tree, row);
-        (0..self.tree.dofs.len()).filter(|dof| dofs >> dof & 1 == 0).for_each(|dof| row[dof] = 0.0);
-    }
-
     /// Finds the limits that are near, and returns by how much the worst is violated. A pair of parts `counts`
     /// by the dofs between them.
     pub fn find_limits(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) -> f64 {
@@ -131,6 +117,18 @@ impl Solver {
     /// Takes the step, under the limits that were last found. No contact is asked to widen by more than
     /// `widening`.
     pub fn solve(&mut self, widening: f64) -> Values {
+        self.add_limits(widening);
+        self.qp.solve();
+        self.positions + self.qp.solution
+    }
+
+    /// The same for the tasks of `fit`, and no others.
+    pub fn solve_with(&mut self, fit: &mut Fit) -> Values {
+        self.add_limits(f64::INFINITY);
+        self.positions + fit.solve(&self.qp)
+    }
+
+    fn add_limits(&mut self, widening: f64) {
         let softness = |wanted: f64| LIMIT_SOFTNESS + LIMIT_DAMPING * wanted.max(0.0);
         for contact in &self.proximity.contacts {
             let wanted = (-contact.room).min(widening);
@@ -143,8 +141,6 @@ impl Solver {
             }
         }
         self.actuators.add_rows(&mut self.qp.rows, softness);
-        self.qp.solve();
-        self.positions + self.qp.solution
     }
 
     /// What the step left of a task's miss, to first order, in the measure of its manner.

@@ -1,6 +1,6 @@
 //! The joints that a solver moves or must know of, flattened so that it touches nothing else of the rig.
 
-use crate::math::{Iso, Vec3, rotation_about};
+use crate::math::{Iso, Vec3, rotation_about, transform_point};
 use crate::rig::{BASE, JointId, JointKind, Limits, LinkId, Ray, Rig};
 
 /// The most joints that one solver moves.
@@ -194,9 +194,30 @@ impl Tree {
         self.nodes[site.node].node_to_root * site.site_to_node
     }
 
+    pub fn origin(&self, site: &Site) -> Vec3 {
+        transform_point(&self.nodes[site.node].node_to_root, &site.site_to_node.translation.vector)
+    }
+
     /// The frame of the last joint that moves a site, and the site in that frame.
     pub fn carrier<'a>(&'a self, site: &'a Site) -> (&'a Iso, &'a Iso) {
         (&self.nodes[site.node].node_to_root, &site.site_to_node)
+    }
+
+    /// Shows `each` of the `dofs` that moves a site: how a unit of it shifts the site's link at `point`, and turns it.
+    #[inline]
+    pub fn motions(
+        &self,
+        site: &Site,
+        point: &Vec3,
+        dofs: Dofs,
+        mut each: impl FnMut(usize, [Vec3; 2]),
+    ) {
+        for node in self.lineage(site).take_while(|node| node.dofs & dofs != 0) {
+            let Some(dof) = node.dof.filter(|dof| dofs >> dof & 1 == 1) else { continue };
+            let (axis, arm) =
+                (node.axis_in_root * node.multiplier, point - node.node_to_root.translation.vector);
+            each(dof, if node.slides { [axis, Vec3::zeros()] } else { [axis.cross(&arm), axis] });
+        }
     }
 
     /// Adds to `row` the work that a force at `point` and a torque, both on the site's link, do per unit

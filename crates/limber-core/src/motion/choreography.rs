@@ -42,14 +42,14 @@ pub struct Haste {
 }
 
 impl Haste {
-    /// Through three spots, with these times between them.
-    pub fn of([a, b, c]: [Spot; 3], times: [f64; 2]) -> Self {
-        let [before, after] = [(b - a) / times[0], (c - b) / times[1]];
+    /// Over two moves in a row, each with the seconds that it takes.
+    pub fn of(moves: [(Spot, f64); 2]) -> Self {
+        let [before, after] = moves.map(|(way, time)| way / time);
         let most = before.abs().sup(&after.abs());
         Self {
             speed: most.xyz().norm(),
             turn_rate: most.fixed_rows::<3>(ROLL).max(),
-            acceleration: (after - before).xyz().norm() * 2.0 / (times[0] + times[1]),
+            acceleration: (after - before).xyz().norm() * 2.0 / (moves[0].1 + moves[1].1),
         }
     }
 
@@ -126,6 +126,8 @@ pub struct Take {
     pub flights: [Option<Flight>; 2],
     /// Its player is paused. The legs keep such a pose, and do not step into one.
     pub is_frozen: bool,
+    /// A player is moving the body over the ground, and that takes the legs.
+    pub is_outranked: bool,
 }
 
 #[derive(Debug)]
@@ -168,16 +170,14 @@ impl Choreography {
         };
         let flights = [LEFT, RIGHT].map(|side| flights(&curves[side][LIFT], duration));
         let mut haste = Haste::default();
-        let spot = |key: usize| Spot::from_fn(|axis, _| curves[PELVIS][axis][key].value);
-        if let [first, last] = &curves[PELVIS][0][..] {
-            let midway = spot(0).lerp(&spot(1), 0.5);
-            haste = Haste::of([spot(0), midway, spot(1)], [0.5 * (last.time - first.time); 2]);
-        }
-        for (key, times) in curves[PELVIS][0].windows(3).enumerate() {
-            let own = Haste::of(
-                [key, key + 1, key + 2].map(spot),
-                [1, 2].map(|at| times[at].time - times[at - 1].time),
-            );
+        let (pelvis, times) = (&curves[PELVIS], &curves[PELVIS][0]);
+        let move_to = |key: usize| {
+            let way =
+                Spot::from_fn(|axis, _| pelvis[axis][key].value - pelvis[axis][key - 1].value);
+            (way, times[key].time - times[key - 1].time)
+        };
+        for key in 1..times.len() {
+            let own = Haste::of([(key - 1).max(1), key].map(move_to));
             haste.speed = haste.speed.max(own.speed);
             haste.turn_rate = haste.turn_rate.max(own.turn_rate);
             haste.acceleration = haste.acceleration.max(own.acceleration);
@@ -228,7 +228,7 @@ impl Choreography {
         (0..3).map(run_up).fold(0.0, f64::max) / (SOON + time.min(SOON))
     }
 
-    pub fn take(&self, serial: u64, time: f64, is_frozen: bool) -> Take {
+    pub fn take(&self, serial: u64, time: f64) -> Take {
         let (placement, (laps, into)) = (self.at(time), self.split(time));
         let flights = [LEFT, RIGHT].map(|side| {
             let all = &self.flights[side];
@@ -241,7 +241,8 @@ impl Choreography {
             })
         });
         let gone = Planar::between(&middle(&self.at(0.0)), &middle(&placement));
-        Take { serial, placement, home: gone.apply(&Spot::zeros()), flights, is_frozen }
+        let home = gone.apply(&Spot::zeros());
+        Take { serial, placement, home, flights, is_frozen: false, is_outranked: false }
     }
 }
 

@@ -74,6 +74,7 @@ fn assemble(description: &Description, options: &RigOptions, meshes: Meshes) -> 
     let (links, ids) = tree::hang(description, anchor, anchor_to_base, &mut joints);
     let mut builder = Builder { detector, parts: &parts, ids: &ids, anchor, face_doubt: None };
     let mut rig = Rig {
+        calibration: Default::default(),
         name: description.name.clone(),
         description: description.clone(),
         links,

@@ -51,6 +51,7 @@ pub struct Rig {
     pub guesses: Vec<Guess>,
     /// What was doubtful in the files, one message each, for whoever loads the rig to print.
     pub warnings: Vec<String>,
+    pub(crate) calibration: crate::motion::gait::Calibration,
 }
 
 /// A frame of the tree.

@@ -259,7 +259,7 @@ impl Qp {
     }
 
     /// In four sums, which do not wait for each other. Past `size`, `values` is zero.
-    fn dot(&self, row: &Values, values: &Values) -> f64 {
+    pub(super) fn dot(&self, row: &Values, values: &Values) -> f64 {
         let [row, values] = [row, values].map(|all| all.as_slice().as_chunks::<4>().0);
         let mut sums = [0.0; 4];
         for (row, values) in row.iter().zip(values).take(self.size.div_ceil(4)) {

@@ -10,6 +10,7 @@ use super::legs::Legs;
 use super::steer::Intent;
 use super::upright::StraightLeg;
 use super::{Velocity, Walker, goal_of, keyed_goal};
+use crate::error::Error;
 use crate::ik::leg_chain::LegJoint;
 use crate::ik::legs::{HEEL_RISE, LegsGoal};
 use crate::math::{Vec2, yaw_rotation};
@@ -17,6 +18,7 @@ use crate::motion::body::PelvisOffset;
 use crate::rig::{Leg, Rig};
 use crate::terrain::Terrain;
 use itertools::izip;
+use std::sync::OnceLock;
 
 /// On the gait's clock.
 const TRIAL_TICK: f64 = 0.008;
@@ -39,6 +41,31 @@ const UPRIGHT: [f64; 5] = [0.4, 0.7, 1.0, 1.25, 1.4];
 /// In rad/s² on the gait's clock: a knee that is stopped any harder as it straightens is seen to snap.
 const SNAP: f64 = 350.0;
 const SHARES: [f64; 9] = [1.0, 0.88, 0.76, 0.64, 0.5, 0.35, 0.2, 0.1, 0.05];
+
+/// A rig's walker at the origin, after its trials, so that its controller and its clips share them.
+#[derive(Debug, Default)]
+pub struct Calibration(OnceLock<(String, Result<Walker, Error>)>);
+
+impl Calibration {
+    /// A rig whose limits or gait have been changed meanwhile is tried anew.
+    pub(super) fn recall(
+        &self,
+        rig: &Rig,
+        calibrated: impl Fn() -> Result<Walker, Error>,
+    ) -> Result<Walker, Error> {
+        let limits = Vec::from_iter(rig.joints.iter().map(|joint| joint.limits));
+        let now = format!("{limits:?} {:?}", rig.settings.gait);
+        let (then, walker) = self.0.get_or_init(|| (now.clone(), calibrated()));
+        if *then == now { walker.clone() } else { calibrated() }
+    }
+}
+
+/// A rig is copied in order to be changed.
+impl Clone for Calibration {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
 
 /// Sets the rate of the gait's clock, the posture, the envelope and the reach.
 pub fn calibrate(walker: &mut Walker) {

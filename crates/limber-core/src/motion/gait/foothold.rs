@@ -56,6 +56,13 @@ impl Foothold {
         self.point.z + self.slope.dot(&(at - self.point.xy()))
     }
 
+    /// How far `other` is above it. Two planes that meet between the two make a fold, and no ledge.
+    pub fn ledge_to(&self, other: &Self) -> f64 {
+        let over = other.point.z - self.height_at(other.point.xy());
+        let under = other.height_at(self.point.xy()) - self.point.z;
+        if over * under < 0.0 { 0.0 } else { over.signum() * over.abs().min(under.abs()) }
+    }
+
     /// The sole seen from above, with `margin` all round.
     pub fn patch(&self, geometry: &LegGeometry, margin: f64) -> Patch {
         Patch {

@@ -56,12 +56,12 @@ impl Walker {
         geometry.careful_speed = CAREFUL * scale;
         let knees = anatomy.iter().flat_map(|leg| &leg.knee).flat_map(|knee| &knee.joints);
         let shares = knees.map(|&knee| rig.joints[knee].limits.velocity / (KNEE_SPEED * self.rate));
-        let agility = shares.fold(1.0, f64::min).max(0.2);
-        let longest = LONGEST_STEP * scale * agility.sqrt();
+        geometry.agility = shares.fold(1.0, f64::min).max(0.2);
+        let longest = LONGEST_STEP * scale * geometry.agility.sqrt();
         geometry.reach.forward = geometry.reach.forward.min(longest);
         geometry.reach.backward = geometry.reach.backward.min(longest);
         if settings.foot_lift.is_none() {
-            geometry.foot_lift = FOOT_LIFT * scale * agility;
+            geometry.foot_lift = FOOT_LIFT * scale * geometry.agility;
         }
         if settings.max_step_height.is_none() {
             let highest = geometry.ankle_roll.map_or(HIGHEST_ON_EDGE, |_| HIGHEST_STEP);
@@ -82,12 +82,11 @@ impl Walker {
         let Foothold { point, yaw, .. } = left.lerp(right, 0.5);
         let steps = Steps::standing(
             geometry,
-            agility,
             [0, 1].map(|side| Foothold::beside(geometry, side, point, yaw)),
         );
         let between = steps.support().center();
         let mut goal = goal_of(geometry, &self.stepper, &PelvisOffset::default());
-        goal.feet = steps.soles.map(|sole| sole.goal(geometry, agility, 0.0, false));
+        goal.feet = steps.soles.map(|sole| sole.goal(geometry, 0.0, false));
         let mut balancer = Balancer::new(rig, anatomy, &self.legs, steps, self.period)?;
         self.legs.ik.pins_base = true;
         for _ in 0..60 {

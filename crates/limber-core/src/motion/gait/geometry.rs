@@ -54,6 +54,8 @@ pub struct LegGeometry {
     pub walks: bool,
     /// The speed on stairs, slopes and rough ground.
     pub careful_speed: f64,
+    /// On a robot that balances: the share, up to 1, that the knees have of the speed that a full step needs.
+    pub agility: f64,
     /// The timing of every step, where it does not follow the speed.
     pub cadence: Option<Timing>,
     /// `None` for legs that never walk upright.
@@ -151,6 +153,7 @@ pub fn measure(rig: &Rig, legs: &[Leg; 2]) -> (LegGeometry, LegsIk, [f64; MAX_LE
         tiptoes: false,
         walks,
         careful_speed: CAREFUL * scale,
+        agility: 1.0,
         cadence: None,
         straight: None,
     }

@@ -32,6 +32,7 @@ mod tests;
 mod trajectory;
 mod upright;
 
+pub(crate) use calibrate::Calibration;
 pub(super) use dancer::Understudy;
 pub use planar::{GroundPose, Velocity};
 pub use status::*;
@@ -42,7 +43,7 @@ use crate::error::{Error, under};
 use crate::ik::leg_volume::LegVolume;
 use crate::ik::legs::LegsGoal;
 use crate::math::{Iso, Quat, Vec2, Vec3, iso, wrap_angle, yaw_rotation};
-use crate::rig::Rig;
+use crate::rig::{Leg, Rig};
 use crate::terrain::Placed;
 use balance::Balancer;
 use blind_zone::BlindZone;
@@ -75,7 +76,7 @@ pub struct Drive {
     pub recoil: PelvisOffset,
     /// Nothing is asked any more, and a step that is only planned is not taken.
     pub halts: bool,
-    /// A whole-body clip asks for the legs. A velocity, a goal and a halt win.
+    /// A whole-body clip asks for the legs. A velocity, a goal, a halt and a player that travels win.
     pub take: Option<Take>,
 }
 
@@ -127,6 +128,27 @@ impl Walker {
         pose: &mut Pose,
     ) -> Result<Option<Self>, Error> {
         let Some(anatomy) = &rig.anatomy.legs else { return Ok(None) };
+        let calibrated = || Self::calibrated(rig, anatomy, start);
+        let walker = match start == GroundPose::default() {
+            true => rig.calibration.recall(rig, calibrated),
+            false => calibrated(),
+        };
+        let (mut walker, settings) = (Self { period, ..walker? }, &rig.settings.gait);
+        if settings.balance {
+            walker.stand_free(rig, anatomy, pose).map_err(under("gait.balance"))?;
+        }
+        let steering = &mut walker.stepper.chooser.steering;
+        steering.max_speed =
+            settings.max_speed.map_or(f64::INFINITY, |speed| speed.0 / walker.rate);
+        steering.goal_speed =
+            settings.goal_speed.map_or(0.7 * rig.anatomy.scale, |speed| speed.0 / walker.rate);
+        walker.write(rig, pose);
+        walker.report();
+        Ok(Some(walker))
+    }
+
+    /// With no `period` yet.
+    fn calibrated(rig: &Rig, anatomy: &[Leg; 2], start: GroundPose) -> Result<Self, Error> {
         let (geometry, ik, seed) = geometry::measure(rig, anatomy);
         let stepper = Stepper::new(&geometry, start);
         let legs = Legs::new(ik, seed, goal_of(&geometry, &stepper, &PelvisOffset::default()));
@@ -141,7 +163,7 @@ impl Walker {
             balancer: None,
             dancer: None,
             declined: None,
-            period,
+            period: 0.0,
             rate: 1.0,
             mean_pace: 1.0,
             walks_on_unseen: settings.walk_on_unseen,
@@ -157,17 +179,7 @@ impl Walker {
         }
         berth::guard(&mut walker, volume);
         walker.blind_zone = BlindZone::round(&walker.geometry, walker.stepper.footholds());
-        if settings.balance {
-            walker.stand_free(rig, anatomy, pose).map_err(under("gait.balance"))?;
-        }
-        let steering = &mut walker.stepper.chooser.steering;
-        steering.max_speed =
-            settings.max_speed.map_or(f64::INFINITY, |speed| speed.0 / walker.rate);
-        steering.goal_speed =
-            settings.goal_speed.map_or(0.7 * geometry.scale, |speed| speed.0 / walker.rate);
-        walker.write(rig, pose);
-        walker.report();
-        Ok(Some(walker))
+        Ok(walker)
     }
 
     /// Walks there and faces that way; `None` gives up. A goal overrides the [`Drive`]'s motion.

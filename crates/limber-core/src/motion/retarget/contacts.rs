@@ -16,8 +16,13 @@ const LEAP: usize = 40;
 /// In keys: the shortest contact, and the shortest step.
 const TOUCH: usize = 3;
 pub const STEP: usize = 9;
-/// Hips that are lower than this have the body sitting or lying on the ground.
+/// In keys: the most that a short step takes from the contact on either side.
+const BORROWED: usize = 2;
+/// Hips that are lower than this have the body on the ground: in any pose, and when it lies on a side.
 const SEATED: f64 = 0.3;
+const LYING: f64 = 0.65;
+/// The sine of the slope from hip to hip, when it does.
+const ON_A_SIDE: f64 = 0.7;
 
 pub struct Contacts {
     /// By side and key.
@@ -84,7 +89,10 @@ pub fn find(figures: &mut Figures) -> Contacts {
     for (key, figure) in all.iter_mut().enumerate() {
         figure.shift(-belt * key as f64 * period - Vec3::z() * (floor[key] + ankles));
     }
-    let is_on_its_feet = Vec::from_iter(all.iter().map(|figure| figure.at(HIPS).z > SEATED));
+    let is_on_its_feet = Vec::from_iter(all.iter().map(|figure| {
+        let is_on_a_side = figure.way(LEGS[RIGHT], LEGS[LEFT]).z.abs() > ON_A_SIDE;
+        figure.at(HIPS).z > if is_on_a_side { LYING } else { SEATED }
+    }));
     for (planted, foot) in planted.iter_mut().zip(points) {
         planted.iter_mut().zip(&is_on_its_feet).for_each(|(planted, stands)| *planted |= !stands);
         tidy(planted, |from, to| (all[to].at(foot[1]) - all[from].at(foot[1])).norm());
@@ -104,7 +112,7 @@ fn tidy(planted: &mut [bool], travel: impl Fn(usize, usize) -> f64) {
         |run: &std::ops::Range<usize>, least| run.len() < least && run.start > 0 && run.end < count;
     for run in runs(planted, false).into_iter().filter(|run| is_short(run, STEP)) {
         let (stays, more) = (travel(run.start - 1, run.end) < 0.08, (STEP - run.len()).div_ceil(2));
-        let more = if stays { 0 } else { more };
+        let more = if stays { 0 } else { more.min(BORROWED) };
         planted[run.start.saturating_sub(more)..count.min(run.end + more)].fill(stays);
     }
     for run in runs(planted, true).into_iter().filter(|run| is_short(run, TOUCH)) {

@@ -58,7 +58,12 @@ impl Figure {
     }
 
     pub fn head(&self) -> Quat {
-        frame(self.at(HEAD_AXES + 1).cross(&self.at(HEAD_AXES)), self.at(HEAD_AXES + 1))
+        self.frame(HEAD_AXES)
+    }
+
+    /// Of a column that points forward, and the next, which points up.
+    fn frame(&self, axes: usize) -> Quat {
+        frame(self.at(axes + 1).cross(&self.at(axes)), self.at(axes + 1))
     }
 
     pub fn shift(&mut self, by: Vec3) {
@@ -320,10 +325,7 @@ impl Reading {
 
     fn chest(&self, figure: &Figure) -> Quat {
         if self.skeleton.limbs(ARMS).is_none() {
-            return frame(
-                figure.at(HIP_AXES + 1).cross(&figure.at(HIP_AXES)),
-                figure.at(HIP_AXES + 1),
-            );
+            return figure.frame(HIP_AXES);
         }
         let [left, right] = ARMS.map(|shoulder| figure.at(shoulder));
         let up = (left.lerp(&right, 0.5) - figure.at(HIPS)).try_normalize(1e-9);

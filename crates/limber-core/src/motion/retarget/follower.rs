@@ -2,15 +2,16 @@
 //! solver and under the same limits as on a tick.
 //!
 //! A torso's arms are matched in the frame of its chest, so a hand stays by the head though the chest cannot bend.
-//! A walker's make up for half of what its chest falls short by.
+//! A walker's make up for what its chest falls short by.
 
 use super::figure::{Figure, HANDS, HINGES};
 use super::mannequin::{ArmMarks, Mannequin, Mark};
 use super::skeleton::{ARMS, HEAD, Skeleton};
-use crate::ik::{Berth, Dofs, Site, Solver, Tree, Values, turning_axis};
+use crate::ik::{Berth, Dofs, Fit, MAX_DOFS, Site, Solver, Tree, Values, turning_axis};
 use crate::math::{Iso, Quat, Vec3, ease, lerp};
 use crate::motion::upper::each;
 use crate::rig::{BASE, JointId, LEFT, RIGHT, Rig};
+use arrayvec::ArrayVec;
 use rand::{RngExt, SeedableRng};
 
 /// The cost of a radian, squared, in each task.
@@ -28,7 +29,9 @@ const STRIDE: f64 = 0.15;
 const SETTLED: f64 = 0.02;
 /// Metres at scale 1: what is kept beyond each clearance, and from how far off it is heeded.
 const MARGIN: f64 = 0.0018;
-const NOTICE: f64 = 0.01;
+const NOTICE: f64 = 0.003;
+/// Radians: the most that the arms make up for.
+const MADE_UP: f64 = 0.7;
 /// Poses of each arm to start a search from.
 const STARTS: usize = 300;
 
@@ -46,6 +49,7 @@ pub const MISSES: [&str; 8] = [
 
 pub struct Follower {
     solver: Solver,
+    fit: Fit,
     berth: Berth,
     rest: Values,
     /// By dof.
@@ -127,6 +131,7 @@ impl Follower {
             rest: tree.gather(&rig.rest),
             ranges: tree.dofs.iter().map(|dof| [dof.limits.lower, dof.limits.upper]).collect(),
             solver: Solver::new(tree, joints.len()).limited_by(rig),
+            fit: Fit::new(joints.len()),
             berth: Berth { margin: MARGIN * scale.min(1.0), notice: NOTICE * scale, braking: None },
             chest: (chest, spine),
             head: skeleton.0[HEAD].map(|_| (head, neck)),
@@ -167,7 +172,7 @@ impl Follower {
                     [at - stride, at + stride].map(|end| end.clamp(lower, upper)),
                 );
             }
-            let last = std::mem::replace(positions, self.solver.solve(f64::INFINITY));
+            let last = std::mem::replace(positions, self.solver.solve_with(&mut self.fit));
             if (*positions - last).amax() < SETTLED {
                 break;
             }
@@ -196,12 +201,18 @@ impl Follower {
         reach: &Values,
     ) -> f64 {
         *positions = positions.sup(&(last - reach)).inf(&(last + reach));
-        let mut overlap = 0.0;
+        // Most keys are clear, which takes less to tell.
+        let (mut overlap, mut berth) =
+            (0.0, Berth { notice: -0.5 * self.berth.margin, ..self.berth });
         for tries_left in (0..8).rev() {
             self.place(positions, goal);
-            overlap = self.solver.find_limits(&self.berth, |_| true) - 0.5 * self.berth.margin;
+            overlap = self.solver.find_limits(&berth, |_| true) - 0.5 * self.berth.margin;
             if overlap <= 0.0 || tries_left == 0 {
                 break;
+            }
+            if berth.notice < 0.0 {
+                berth = self.berth;
+                self.solver.find_limits(&berth, |_| true);
             }
             for (dof, [lower, upper]) in self.ranges.iter().copied().enumerate() {
                 let range = [-1.0, 1.0].map(|way| {
@@ -219,19 +230,22 @@ impl Follower {
 
     /// Sets the misses of the pose that is placed, and returns each arm's cost. With `asks`, it adds the tasks.
     fn judge(&mut self, Goal { figure, to_base, .. }: &Goal, asks: bool) -> [f64; 2] {
-        let mut tasks = Tasks { solver: &mut self.solver, dofs: 0, asks };
+        let tree = &self.solver.tree;
+        let mut tasks = Tasks { tree, fit: asks.then_some(&mut self.fit), dofs: 0 };
         let mut turn = |(site, dofs): &(Site, Dofs), goal: Quat, weight: f64| {
             tasks.dofs = *dofs;
-            (tasks.turn(site, goal, weight), tasks.solver.tree.site_to_root(site).rotation)
+            (tasks.turn(site, goal, weight), tree.site_to_root(site).rotation)
         };
         let (miss, chest) = turn(&self.chest, to_base * figure.chest, CHEST);
         let on_chest = chest * figure.chest.inverse();
         let seen = if self.rides { on_chest } else { *to_base };
-        let (head, on_chest) =
-            (seen * figure.head(), on_chest.try_slerp(&seen, 0.5, 1e-9).unwrap_or(seen));
+        let on_chest = match miss > MADE_UP {
+            true => on_chest.try_slerp(&seen, MADE_UP / miss, 1e-9).unwrap_or(seen),
+            false => seen,
+        };
         self.misses[0] =
             Some(miss).filter(|_| self.arms.iter().any(Option::is_some) || self.chest.1 != 0);
-        self.misses[1] = self.head.as_ref().map(|site| turn(site, head, LIMB).0);
+        self.misses[1] = self.head.as_ref().map(|site| turn(site, seen * figure.head(), LIMB).0);
 
         let [left, right] = ARMS.map(|shoulder| figure.at(shoulder + 2));
         let breast = figure.at(ARMS[LEFT]).lerp(&figure.at(ARMS[RIGHT]), 0.5);
@@ -248,7 +262,7 @@ impl Follower {
             }
             let columns =
                 [(HINGES + side, HINGE), (HANDS[side], HAND[0]), (HANDS[side] + 1, HAND[1])];
-            for (site, (column, weight)) in arm.axes.iter().zip(columns) {
+            for (site, (column, weight)) in arm.axes.iter().zip(columns).filter(|_| asks) {
                 let way = figure.at(column).try_normalize(1e-6);
                 site.zip(way).inspect(|(site, way)| tasks.axis(site, on_chest * way, weight));
             }
@@ -256,7 +270,7 @@ impl Follower {
             let length = (segment(shoulder) + segment(shoulder + 1)).max(1e-9);
             let weight =
                 lerp(WRIST[0], WRIST[1], ease((0.6 - (left - right).norm() / length) / 0.4));
-            let place = tasks.solver.tree.site_to_root(&self.breast).translation.vector
+            let place = tree.origin(&self.breast)
                 + on_chest * (figure.at(shoulder + 2) - breast) * (arm.length / length);
             let wrist = &arm.points[arm.points.len() - 1];
             self.misses[6 + side] = Some(tasks.point(wrist, place, weight / arm.length.powi(2)));
@@ -288,7 +302,7 @@ impl ArmSites {
                 pose[dof] = lerp(limits.lower.max(rest - 3.2), limits.upper.min(rest + 3.2), share);
             }
             tree.place(&pose, &rig.rest);
-            let at = |point: usize| tree.site_to_root(&points[point]).translation.vector;
+            let at = |point: usize| tree.origin(&points[point]);
             let way = |to: usize| (at(to) - at(to - 1)).try_normalize(1e-9).unwrap_or_default();
             (pose, [way(1), way(points.len() - 1)])
         };
@@ -306,66 +320,63 @@ impl ArmSites {
     }
 }
 
-/// Each returns its miss, and adds its rows if it `asks` and has `dofs` to move.
+/// Each returns its miss, and adds itself to any `fit`, for these `dofs` to serve.
 struct Tasks<'a> {
-    solver: &'a mut Solver,
+    tree: &'a Tree,
+    fit: Option<&'a mut Fit>,
     dofs: Dofs,
-    asks: bool,
 }
 
 impl Tasks<'_> {
-    fn add(&mut self, wanted: f64, weight: f64, work: impl FnOnce(&Tree, &mut Values)) {
-        if self.asks && self.dofs != 0 {
-            self.solver.add_residual(wanted, weight, self.dofs, work);
+    /// Each of `ends` is a site, a point on it and a sign. `column` is what their shift and turn do for the task.
+    fn add(
+        &mut self,
+        (wanted, weight): (Vec3, f64),
+        ends: &[(&Site, Vec3, f64)],
+        column: impl Fn([Vec3; 2]) -> Vec3,
+    ) {
+        let Some(fit) = &mut self.fit else { return };
+        let mut columns = ArrayVec::<(usize, Vec3), MAX_DOFS>::new();
+        columns.extend(each(self.dofs).map(|dof| (dof, Vec3::zeros())));
+        for (site, point, sign) in ends {
+            self.tree.motions(site, point, self.dofs, |dof, motion| {
+                let place = (self.dofs & ((1 << dof) - 1)).count_ones() as usize;
+                columns[place].1 += column(motion) * *sign;
+            });
         }
+        columns.retain(|(_, column)| *column != Vec3::zeros());
+        fit.add(wanted, weight, &columns);
     }
 
     fn turn(&mut self, site: &Site, goal: Quat, weight: f64) -> f64 {
-        let (gap, zero) =
-            ((goal / self.solver.tree.site_to_root(site).rotation).scaled_axis(), Vec3::zeros());
-        for axis in 0..3 {
-            self.add(gap[axis], weight, |tree, row| {
-                tree.add_work(site, &zero, &zero, &Vec3::ith(axis, 1.0), row)
-            });
-        }
+        let gap = (goal / self.tree.site_to_root(site).rotation).scaled_axis();
+        self.add((gap, weight), &[(site, Vec3::zeros(), 1.0)], |[_, turn]| turn);
         gap.norm()
     }
 
     /// The site's x axis is to be `goal`. It pulls less and less past a right angle, so that it does not flip.
     fn axis(&mut self, site: &Site, goal: Vec3, weight: f64) {
-        if !self.asks {
-            return;
-        }
-        let (own, zero) = (self.solver.tree.site_to_root(site).rotation * Vec3::x(), Vec3::zeros());
-        let round = turning_axis(&own, &goal);
-        for (wanted, torque) in [(own.cross(&goal).norm(), round), (0.0, own.cross(&round))] {
-            self.add(wanted, weight, |tree, row| tree.add_work(site, &zero, &zero, &torque, row));
-        }
+        let (node_to_root, site_to_node) = self.tree.carrier(site);
+        let own = node_to_root.rotation * site_to_node.rotation * Vec3::x();
+        let wanted = goal - own * own.dot(&goal);
+        self.add((wanted, weight), &[(site, Vec3::zeros(), 1.0)], |[_, turn]| turn.cross(&own));
     }
 
     /// The way from one site to the other is to be `goal`. It also returns that way.
     fn span(&mut self, ends: [&Site; 2], goal: Vec3, weight: f64) -> (f64, Vec3) {
-        let [from, to] = ends.map(|site| self.solver.tree.site_to_root(site).translation.vector);
-        let length = (to - from).norm().max(1e-6);
-        let own = (to - from) / length;
-        let (miss, round) = (own.dot(&goal).clamp(-1.0, 1.0).acos(), turning_axis(&own, &goal));
-        for (wanted, way) in [(miss, round.cross(&own)), (0.0, round)] {
-            self.add(wanted, weight, |tree, row| {
-                tree.add_work(ends[1], &to, &(way / length), &Vec3::zeros(), row);
-                tree.add_work(ends[0], &from, &(way / -length), &Vec3::zeros(), row);
-            });
-        }
+        let [from, to] = ends.map(|site| self.tree.origin(site));
+        let per_length = (to - from).norm().max(1e-6).recip();
+        let own = (to - from) * per_length;
+        let miss = own.dot(&goal).clamp(-1.0, 1.0).acos();
+        let wanted = turning_axis(&own, &goal).cross(&own) * miss;
+        let ends = [(ends[0], from, -per_length), (ends[1], to, per_length)];
+        self.add((wanted, weight), &ends, |[shift, _]| shift - own * own.dot(&shift));
         (miss, own)
     }
 
     fn point(&mut self, site: &Site, goal: Vec3, weight: f64) -> f64 {
-        let own = self.solver.tree.site_to_root(site).translation.vector;
-        for axis in 0..3 {
-            let force = Vec3::ith(axis, 1.0);
-            self.add(goal[axis] - own[axis], weight, |tree, row| {
-                tree.add_work(site, &own, &force, &Vec3::zeros(), row)
-            });
-        }
+        let own = self.tree.origin(site);
+        self.add((goal - own, weight), &[(site, own, 1.0)], |[shift, _]| shift);
         (goal - own).norm()
     }
 }

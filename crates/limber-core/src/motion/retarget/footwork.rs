@@ -2,20 +2,26 @@
 
 use super::contacts::{Contacts, STEP};
 use super::figure::{FEET, Figure, Figures};
-use super::mannequin::{Mannequin, Underbody};
+use super::mannequin::{LegMarks, Mannequin, Underbody};
 use super::signal::{blurred, bridged, eroded, runs};
 use super::skeleton::{HIPS, LEGS};
-use crate::math::{Quat, Vec2, Vec3, ease, wrap_angle, yaw_rotation};
+use crate::math::{Quat, Vec2, Vec3, ease, rotation_about, sin_cos, wrap_angle, yaw_rotation};
 use crate::motion::choreography::*;
 use crate::rig::{LEFT, RIGHT};
 use std::ops::Range;
 
-/// Radians: the most that the pelvis tilts, that a foot pitches, and that it turns from the hips.
+/// Radians: the most that the pelvis tilts, that a foot rolls and pitches, and that it turns from the hips.
 const MOST_TILT: f64 = 0.85;
+const MOST_ROLL: f64 = 0.3;
 const MOST_PITCH: f64 = 0.98;
 const MOST_TURN: f64 = 0.7;
-/// Radians: the most that the pelvis rolls to level the feet.
-const LEVELLING: f64 = 0.07;
+/// Radians: the most that the pelvis rolls to level the feet, and that a heel rises for it.
+const LEVELLING: f64 = 0.09;
+const TIPTOE: f64 = 0.45;
+/// In legs: what is left to the knees.
+const UNEVEN: f64 = 0.02;
+/// Radians: half the bend of a knee that is as straight as a clip has it.
+const STRAIGHT: f64 = 0.12;
 /// In legs: from a person's ankle to the toe and to the heel, at the most.
 const LEVERS: [f64; 2] = [0.24, 0.12];
 /// Of its range, what an ankle is asked for.
@@ -25,6 +31,8 @@ const FLAT: f64 = 0.14;
 /// In legs and radians. A foot that slides or pivots by more takes a step instead.
 const SLIDE: f64 = 0.25;
 const PIVOT: f64 = 0.7;
+/// Radians a key: a foot that pivots faster is in a spin.
+const SPIN: f64 = 0.05;
 /// Metres at scale 1: how far a foot in the air is from the ground. And at any scale, how far it is before it travels.
 const CLEARANCE: f64 = 0.018;
 const CLEAR: f64 = 0.006;
@@ -40,19 +48,19 @@ pub struct Footwork {
     pub headings: Vec<f64>,
 }
 
-/// Each of `gains` is how much of its figure is taken: from 0, standing still, to 1.
+/// By key, how much is taken of a figure's `turning`, and the `gains` of all else: from 0, standing still, to 1.
 pub fn plan(
     (mannequin, under): (&Mannequin, &Underbody),
     figures: &Figures,
     contacts: &Contacts,
-    gains: &[f64],
+    [turning, gains]: [&[f64]; 2],
 ) -> Footwork {
     let (all, geometry) = (&figures.all, &under.understudy.geometry);
     let (mut heading, mut place) = (0.0, Vec2::zeros());
     let (mut headings, mut bases) = (Vec::new(), Vec::new());
     for (key, (figure, &gain)) in all.iter().zip(gains).enumerate() {
         let last = &all[key.saturating_sub(1)];
-        heading += gain * (figure.heading - last.heading);
+        heading += turning[key] * (figure.heading - last.heading);
         let travel = yaw_rotation(heading - figure.heading) * (figure.at(HIPS) - last.at(HIPS));
         place += travel.xy() * gain * under.length;
         let height = (figure.at(HIPS).z - 1.0) * gain * under.length + geometry.height;
@@ -61,35 +69,45 @@ pub fn plan(
         headings.push(heading);
     }
     let mut bases = blurred(&bases, 1);
-    let mut feet = [LEFT, RIGHT].map(|side| {
-        let ankle =
-            |key: usize| ankle(under, &all[key], side, &bases[key], headings[key], gains[key]);
-        let ankles = Vec::from_iter((0..all.len()).map(ankle));
-        let turns = blurred(&ankles, 4);
-        let sole =
-            |(ankle, turn): (Spot, Spot)| sole(under, side, ankle.xyz(), turn[PITCH], turn[YAW]);
-        Vec::from_iter(blurred(&ankles, 1).into_iter().zip(turns).map(sole))
+    let reaches = [LEFT, RIGHT].map(|side| {
+        let reach = |key: usize| reach(under, &all[key], side, headings[key], gains[key]);
+        let reaches = Vec::from_iter((0..all.len()).map(reach));
+        let mut smooth = blurred(&reaches, 4);
+        smooth.iter_mut().zip(blurred(&reaches, 1)).for_each(|(it, sharp)| put(it, sharp.xyz()));
+        smooth
     });
+    let mut feet = reaches.clone();
     let [left, right] = &mut feet;
-    for (left, right) in left.iter_mut().zip(right) {
+    for ((left, right), base) in left.iter_mut().zip(right).zip(&mut bases) {
         let (splay, most) = (left[YAW] - right[YAW], geometry.reach.turn);
         let excess = 0.5 * (splay - splay.clamp(-0.4 * most, 1.2 * most));
         (left[YAW], right[YAW]) = (left[YAW] - excess, right[YAW] + excess);
+        if under.understudy.is_coupled() {
+            let yaw = 0.5 * (left[YAW] + right[YAW]);
+            let tilt = yaw_rotation(base[YAW] - yaw) * Vec3::new(base[ROLL], base[PITCH], 0.0);
+            (base[ROLL], base[PITCH], base[YAW]) = (tilt.x, tilt.y, yaw);
+        }
+        let turn = Quat::from_euler_angles(base[ROLL], base[PITCH], base[YAW]);
+        for (foot, leg) in [left, right].into_iter().zip(&under.legs) {
+            put(foot, base.xyz() + turn * leg.hip + foot.xyz() - ankle_over(under, leg, foot));
+        }
     }
 
     let planted =
         [LEFT, RIGHT].map(|side| stepping(&contacts.planted[side], &feet[side], under.length));
-    let anchors = anchors(under, &planted, &feet);
     level(under, &planted, &mut feet, &mut bases);
-    // The body makes up for what the contacts do not allow, and is as low as both legs need.
+    let anchors = anchors(under, &planted, &feet);
+    // The body makes up for what the contacts do not allow.
     let shifts = Vec::from_iter((0..all.len()).map(|key| {
         let gaps = [LEFT, RIGHT].map(|side| Some((anchors[side][key]? - feet[side][key]).xyz()));
-        gaps.into_iter().flatten().reduce(|a, b| a.xy().lerp(&b.xy(), 0.5).push(a.z.min(b.z)))
+        let [Some(left), Some(right)] = gaps else { return gaps[LEFT].or(gaps[RIGHT]) };
+        let reaches = [LEFT, RIGHT].map(|side| reaches[side][key].xyz());
+        Some(compromise(reaches, [left, right], under.length))
     }));
     for (key, shift) in blurred(&bridged(&shifts), 3).into_iter().enumerate() {
         let [left, right] = &mut feet;
         for spot in [&mut left[key], &mut right[key], &mut bases[key]] {
-            spot.fixed_rows_mut::<3>(0).iter_mut().zip(&shift).for_each(|(it, shift)| *it += shift);
+            put(spot, spot.xyz() + shift);
         }
     }
     let feet = swings(under, &planted, &anchors, feet);
@@ -125,24 +143,19 @@ fn pelvis_turn(mannequin: &Mannequin, figure: &Figure) -> Vec3 {
     turn.xy().cap_magnitude(MOST_TILT).push(turn.z.clamp(-MOST_TURN, MOST_TURN))
 }
 
-/// Where the figure's thigh and shin put the robot's ankle, with the foot's pitch and yaw.
-fn ankle(
-    under: &Underbody,
-    figure: &Figure,
-    side: usize,
-    base: &Spot,
-    heading: f64,
-    gain: f64,
-) -> Spot {
+fn put(spot: &mut Spot, place: Vec3) {
+    spot.fixed_rows_mut::<3>(0).copy_from(&place);
+}
+
+/// From the robot's hip to where the figure's thigh and shin put its ankle, with the turn of the foot.
+fn reach(under: &Underbody, figure: &Figure, side: usize, heading: f64, gain: f64) -> Spot {
     let (leg, hip, to_own) = (&under.legs[side], LEGS[side], yaw_rotation(-figure.heading));
     let ways = [0, 1].map(|segment| to_own * figure.way(hip + segment, hip + segment + 1));
     let reach = leg.segments.iter().zip(ways).map(|(standing, way)| {
         let way = standing.lerp(&(way * standing.norm()), gain);
         way.try_normalize(1e-9).unwrap_or_default() * standing.norm()
     });
-    let ankle = base.xyz()
-        + Quat::from_euler_angles(base[ROLL], base[PITCH], base[YAW]) * leg.hip
-        + yaw_rotation(heading) * reach.sum::<Vec3>();
+    let reach = yaw_rotation(heading) * reach.sum::<Vec3>();
     // A robot's knee points where its foot does, so a bent one has more say than the foot.
     let (toes, left) = (to_own * figure.at(FEET[side]), to_own * figure.at(FEET[side] + 1));
     let hinge = left * 0.35 + ways[0].cross(&ways[1]);
@@ -152,24 +165,28 @@ fn ankle(
     let lever = (under.understudy.geometry.sole_half_size.x.copysign(pitch) - leg.ankle.x).abs();
     let share = (LEVERS[usize::from(pitch < 0.0)] * under.length / lever.max(1e-9)).min(1.0);
     let pitch = gain * share * pitch * ease(pitch.abs() / FLAT - 0.7);
-    // And any foot pitches as far as its ankle needs.
+    // And any foot tips as far as its ankle needs.
     let shin = yaw_rotation(-turn) * ways[1];
-    let [least, most] =
-        leg.ankle_range.map(|end| gain * (-shin.x).atan2(-shin.z) + ANKLE_SHARE * end);
-    let pitch = pitch.max(least).min(most).clamp(-MOST_PITCH, MOST_PITCH);
-    Spot::new(ankle.x, ankle.y, ankle.z, 0.0, pitch, heading + gain * turn)
+    let tipped = |angle: f64, range: [f64; 2], shin: f64, most: f64| {
+        let [low, high] = range.map(|end| gain * shin + ANKLE_SHARE * end);
+        angle.max(low).min(high).clamp(-most, most)
+    };
+    let roll = tipped(0.0, leg.ankle_ranges[0], shin.y.clamp(-1.0, 1.0).asin(), MOST_ROLL);
+    let pitch = tipped(pitch, leg.ankle_ranges[1], (-shin.x).atan2(-shin.z), MOST_PITCH);
+    Spot::new(reach.x, reach.y, reach.z, roll, pitch, heading + gain * turn)
 }
 
-/// The sole under an ankle, before it pivots on its toe or its heel.
-fn sole(under: &Underbody, side: usize, ankle: Vec3, pitch: f64, yaw: f64) -> Spot {
-    let edge = Vec3::x() * under.understudy.geometry.sole_half_size.x.copysign(pitch);
-    let flat = ankle + Quat::from_euler_angles(0.0, pitch, yaw) * (edge - under.legs[side].ankle)
-        - yaw_rotation(yaw) * edge;
-    Spot::new(flat.x, flat.y, flat.z, 0.0, pitch, yaw)
+/// From a sole's place, before it pivots on its toe, its heel or its side, to its ankle.
+fn ankle_over(under: &Underbody, leg: &LegMarks, foot: &Spot) -> Vec3 {
+    let half = under.understudy.geometry.sole_half_size;
+    let edge = Vec3::x() * half.x.copysign(foot[PITCH]);
+    let rolled = rotation_about(&Vec3::x(), foot[ROLL]) * leg.ankle
+        + Vec3::z() * half.y * sin_cos(foot[ROLL]).0.abs();
+    yaw_rotation(foot[YAW]) * (rotation_about(&Vec3::y(), foot[PITCH]) * (rolled - edge) + edge)
 }
 
-/// Rolls the pelvis while it stands on both feet, as far as they are not level: a knee that is nearly straight
-/// would have to bend a long way to make up for it.
+/// While it stands on two feet that are not level, the pelvis rolls, and then the higher foot goes on tiptoe: a
+/// knee that is nearly straight would have to bend a long way to make up for it.
 fn level(
     under: &Underbody,
     planted: &[Vec<bool>; 2],
@@ -178,14 +195,57 @@ fn level(
 ) {
     let width = (under.legs[LEFT].hip.y - under.legs[RIGHT].hip.y).max(1e-3);
     let both = (planted[LEFT].iter().zip(&planted[RIGHT])).map(|(a, b)| f64::from(*a && *b));
-    let rolls = eroded(&Vec::from_iter(both), 10).into_iter().enumerate().map(|(key, stands)| {
-        stands * ((feet[RIGHT][key].z - feet[LEFT][key].z) / width).clamp(-LEVELLING, LEVELLING)
-    });
-    for (key, roll) in blurred(&Vec::from_iter(rolls), 10).into_iter().enumerate() {
+    let both = Vec::from_iter(both);
+    let while_it_stands = |radius: usize, value: &dyn Fn(usize) -> f64| {
+        let stands = eroded(&both, radius).into_iter().enumerate();
+        blurred(&Vec::from_iter(stands.map(|(key, stands)| stands * value(key))), radius)
+    };
+    let roll = |key: usize| (feet[RIGHT][key].z - feet[LEFT][key].z) / width;
+    let rolls = while_it_stands(10, &|key| roll(key).clamp(-LEVELLING, LEVELLING));
+    for (key, roll) in rolls.into_iter().enumerate() {
         bases[key][ROLL] += roll;
         feet[LEFT][key].z += 0.5 * width * roll;
         feet[RIGHT][key].z -= 0.5 * width * roll;
     }
+    for (side, leg) in under.legs.iter().enumerate() {
+        let lever = (under.understudy.geometry.sole_half_size.x - leg.ankle.x).max(1e-3);
+        let rise = |key: usize| {
+            let (own, other) = (feet[side][key], feet[1 - side][key]);
+            let most = (TIPTOE - own[PITCH]).max(0.0) * ease(1.0 + own[PITCH] / FLAT);
+            ((own.z - other.z - UNEVEN * under.length) / lever).clamp(0.0, most)
+        };
+        let rises = while_it_stands(4, &rise);
+        for (foot, rise) in feet[side].iter_mut().zip(rises).filter(|(_, rise)| *rise > 0.0) {
+            let ankle = foot.xyz() + ankle_over(under, leg, foot);
+            foot[PITCH] += rise;
+            put(foot, ankle - ankle_over(under, leg, foot));
+        }
+    }
+}
+
+/// The shift of a body whose two ankles must move by `gaps` from where its legs' `reaches` would have them. Its
+/// height is that which changes the knees least.
+fn compromise(reaches: [Vec3; 2], gaps: [Vec3; 2], leg: f64) -> Vec3 {
+    // Half of a knee's bend, and its slope. Near straight it goes on in a line.
+    let bend = |span: f64| {
+        let (cos, most) = (span / leg, sin_cos(STRAIGHT).1);
+        let slope = -(1.0 - cos.min(most).powi(2)).sqrt().recip();
+        (cos.min(most).acos() + slope * (cos - most).max(0.0), slope / leg)
+    };
+    let wanted = reaches.map(|reach| bend(reach.norm()).0.max(STRAIGHT));
+    let mut shift = gaps[LEFT].lerp(&gaps[RIGHT], 0.5);
+    shift.z = gaps[LEFT].z.min(gaps[RIGHT].z);
+    for _ in 0..4 {
+        let (mut pull, mut stiffness) = (0.0, leg.powi(-2));
+        for side in [LEFT, RIGHT] {
+            let reach = reaches[side] + gaps[side] - shift;
+            let (own, slope) = bend(reach.norm());
+            let slope = -slope * reach.z / reach.norm().max(1e-9);
+            (pull, stiffness) = (pull + slope * (wanted[side] - own), stiffness + slope * slope);
+        }
+        shift.z += pull / stiffness;
+    }
+    shift
 }
 
 /// `planted`, with a step wherever the foot has slid or pivoted too far.
@@ -206,7 +266,9 @@ fn stepping(planted: &[bool], path: &[Spot], leg: f64) -> Vec<bool> {
     // In a spin there is no time for that, and each contact is cut short.
     for run in runs(&own, true) {
         let middle = path[run.start + run.len() / 2][YAW];
-        let has_turned = |key: &usize| (path[*key][YAW] - middle).abs() > 0.75 * PIVOT;
+        let rate = (path[run.end - 1][YAW] - path[run.start][YAW]).abs() / run.len() as f64;
+        let most = PIVOT * if rate > SPIN { 0.3 } else { 0.75 };
+        let has_turned = |key: &usize| (path[*key][YAW] - middle).abs() > most;
         let ends = run.clone().take_while(has_turned).chain(run.rev().take_while(has_turned));
         ends.for_each(|key| own[key] = false);
     }
@@ -251,7 +313,7 @@ fn swings(
     mut feet: [Vec<Spot>; 2],
 ) -> [Vec<Spot>; 2] {
     let held = |anchor: &Spot, foot: &Spot| {
-        Spot::from_fn(|axis, _| if axis == PITCH { foot } else { anchor }[axis])
+        Spot::from_fn(|axis, _| if axis == ROLL || axis == PITCH { foot } else { anchor }[axis])
     };
     for (path, anchors) in feet.iter_mut().zip(anchors) {
         let gaps = anchors

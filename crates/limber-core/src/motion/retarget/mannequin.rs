@@ -51,8 +51,8 @@ pub struct LegMarks {
     pub segments: [Vec3; 2],
     /// In the sole's frame.
     pub ankle: Vec3,
-    /// How far the toe can be pitched up, which is below zero, and down.
-    pub ankle_range: [f64; 2],
+    /// How far the foot rolls either way, and pitches.
+    pub ankle_ranges: [[f64; 2]; 2],
 }
 
 impl Mannequin {
@@ -137,7 +137,8 @@ fn leg_marks(rig: &Rig, leg: &Leg, standing: &[f64]) -> Option<LegMarks> {
     let links = [hip, knee, found.ankle?].map(|joint| rig.joints[joint].link);
     let [hip, knee, ankle] = links.map(|link| rig.link_to_base(link, standing).translation.vector);
     let sole_to_base = rig.link_to_base(leg.foot, standing) * leg.sole_to_foot;
-    let ankle_range = range(rig, &leg.joints[before(&leg.joints, found.ankle).len()..], 1);
+    let lower = &leg.joints[before(&leg.joints, found.ankle).len()..];
+    let ankle_ranges = [0, 1].map(|axis| range(rig, lower, axis));
     let segments = [knee - hip, ankle - knee];
     let ankle = transform_point(&sole_to_base.inverse(), &ankle);
     segments.iter().all(|it| it.norm() > 1e-3).then_some(LegMarks {
@@ -145,6 +146,6 @@ fn leg_marks(rig: &Rig, leg: &Leg, standing: &[f64]) -> Option<LegMarks> {
         hip,
         segments,
         ankle,
-        ankle_range,
+        ankle_ranges,
     })
 }

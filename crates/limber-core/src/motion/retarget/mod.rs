@@ -87,112 +87,116 @@ impl Retargeter {
         self.mannequin.get_or_init(|| Mannequin::new(&self.rig)).as_ref().map_err(Clone::clone)
     }
 
-    pub fn run(
-        &self,
-        Import { motion, settings }: &Import,
-        legs: Legs,
-    ) -> Result<Retargeted, Error> {
-        let (rig, mannequin, mut notes) = (&*self.rig, self.mannequin()?, motion.notes.clone());
-        let duration = within("its duration", motion.duration, 0.0..=MAX_DURATION)?;
-        channels::check(motion, &settings.channels)?;
-        let settings = settings
-            .over(&rig.settings.retarget, |bone| motion.bones.iter().any(|it| it.name == bone));
-        let skeleton = Skeleton::find(motion, &settings.bones)?;
-        let channels = channels::assign(rig, motion, &settings.channels, &mut notes)?;
-        let driven = channels.iter().map(|channel| channel.joint).collect_vec();
-        let joints = self.joints(&skeleton, &driven, &mut notes)?;
-        let figures = Reading::new(motion, skeleton).figures(motion);
-        let mut figures =
-            figures.ok_or("a bone goes over 10,000 limbs' lengths away; export it again")?;
+    pub fn run(&self, import: &Import, legs: Legs) -> Result<Retargeted, Error> {
+        retarget(&self.rig, self.mannequin()?, import, legs)
+    }
+}
 
-        let most_slowing = match settings.too_fast.unwrap_or_default() {
-            TooFast::Slow => MOST_SLOWING.min(0.99 * MAX_DURATION / duration).max(1.0),
-            TooFast::Reduce => 1.0,
-        };
-        let under = mannequin.under.as_ref().filter(|_| skeleton.limbs(LEGS).is_some());
-        let mut stance = match (under.map(|under| (mannequin, under)), legs) {
-            (None, _) | (_, Legs::Still) => Stance::still(mannequin, &figures),
-            (Some(robot), Legs::Step) if !rig.settings.gait.balance => {
-                Stance::stepping(rig, robot, &mut figures, most_slowing)
-            }
-            (Some(robot), _) => Stance::planted(rig, robot, &mut figures, legs == Legs::Offset),
-        };
-        if !stance.placements.iter().all(|all| all.iter().all(|spot| is_in_reach(spot, all))) {
-            return Err("its hips go far from its feet; check the `bones` that were found".into());
-        }
-        notes.append(&mut stance.notes);
-        for (key, positions) in stance.positions.iter_mut().enumerate() {
-            let time = key as f64 * figures.period;
-            channels.iter().for_each(|channel| positions[channel.joint] = channel.at(time));
-        }
+fn retarget(
+    rig: &Rig,
+    mannequin: &Mannequin,
+    Import { motion, settings }: &Import,
+    legs: Legs,
+) -> Result<Retargeted, Error> {
+    let mut notes = motion.notes.clone();
+    let duration = within("its duration", motion.duration, 0.0..=MAX_DURATION)?;
+    channels::check(motion, &settings.channels)?;
+    let settings = settings.over(&rig.settings.retarget, motion);
+    let skeleton = Skeleton::find(motion, &settings.bones)?;
+    let channels = channels::assign(rig, motion, &settings.channels, &mut notes)?;
+    let driven = channels.iter().map(|channel| channel.joint).collect_vec();
+    let joints = joints(rig, &skeleton, &driven, &mut notes)?;
+    let figures = Reading::new(motion, skeleton).figures(motion);
+    let mut figures =
+        figures.ok_or("a bone goes over 10,000 limbs' lengths away; export it again")?;
 
-        let mut follower = Follower::new(rig, mannequin, &skeleton, [&joints, &driven]);
-        let upper =
-            Upper { rig, joints: &joints, channels: &channels, figures: &figures, stance: &stance };
-        let mut poses = upper.follow(&mut follower);
-        let (needed, slowest) = upper.slowing(&poses);
-        let slowing = (needed.max(stance.slowing) * 100.0).ceil().min(most_slowing * 100.0) / 100.0;
-        let culprit = match needed > stance.slowing {
-            true => format!("`{}`", rig.joints[slowest].name),
-            false => "the legs".into(),
-        };
-        if slowing > 1.0 {
-            notes.push(format!(
+    let most_slowing = match settings.too_fast.unwrap_or_default() {
+        TooFast::Slow => MOST_SLOWING.min(0.99 * MAX_DURATION / duration).max(1.0),
+        TooFast::Reduce => 1.0,
+    };
+    let under = mannequin.under.as_ref().filter(|_| skeleton.limbs(LEGS).is_some());
+    let mut stance = match (under.map(|under| (mannequin, under)), legs) {
+        (None, _) | (_, Legs::Still) => Stance::still(mannequin, &figures),
+        (Some(robot), Legs::Step) if !rig.settings.gait.balance => {
+            Stance::stepping(rig, robot, &mut figures, most_slowing)
+        }
+        (Some(robot), _) => Stance::planted(rig, robot, &mut figures, legs == Legs::Offset),
+    };
+    if !stance.placements.iter().all(|all| all.iter().all(|spot| is_in_reach(spot, all))) {
+        return Err("its hips go far from its feet; check the `bones` that were found".into());
+    }
+    notes.append(&mut stance.notes);
+    for (key, positions) in stance.positions.iter_mut().enumerate() {
+        let time = key as f64 * figures.period;
+        channels.iter().for_each(|channel| positions[channel.joint] = channel.at(time));
+    }
+
+    let mut follower = Follower::new(rig, mannequin, &skeleton, [&joints, &driven]);
+    let upper =
+        Upper { rig, joints: &joints, channels: &channels, figures: &figures, stance: &stance };
+    let mut poses = upper.follow(&mut follower);
+    let (needed, slowest) = upper.slowing(&poses);
+    let slowing = (needed.max(stance.slowing) * 100.0).ceil().min(most_slowing * 100.0) / 100.0;
+    let culprit = match needed > stance.slowing {
+        true => format!("`{}`", rig.joints[slowest].name),
+        false => "the legs".into(),
+    };
+    if slowing > 1.0 {
+        notes.push(format!(
                 "slowed to {slowing:.2} times its length, for {culprit}; `too_fast: reduce` keeps its timing"
             ));
-        }
-        if needed > 1.01 * slowing {
-            let (joint, excess) = (&rig.joints[slowest].name, needed / slowing);
-            notes.push(format!(
-                "reduced where it is too fast, which is by up to {excess:.2} times, for `{joint}`"
-            ));
-        }
-        let (period, mut tally) = (figures.period * slowing, made::Tally::default());
-        let overlapping = upper.settle(&mut follower, &mut poses, period, |key, follower| {
-            tally.add(&follower.misses, made::leg_misses(rig, under, &figures, &stance, key));
-        });
-        if overlapping > 0.0 {
-            notes.push(format!(
-                "for {overlapping:.2} s a limb has no room to keep up, and will give way"
-            ));
-        }
-        let report = Report { misses: tally.misses(), slowing, notes };
-        Ok(Retargeted::new(&joints, &poses, stance, figures, period, report).sized(rig, mannequin))
     }
+    if needed > 1.01 * slowing {
+        let (joint, excess) = (&rig.joints[slowest].name, needed / slowing);
+        notes.push(format!(
+            "reduced where it is too fast, which is by up to {excess:.2} times, for `{joint}`"
+        ));
+    }
+    let (period, mut tally) = (figures.period * slowing, made::Tally::default());
+    let overlapping = upper.settle(&mut follower, &mut poses, period, |key, follower| {
+        tally.add(&follower.misses, made::leg_misses(rig, under, &figures, &stance, key));
+    });
+    if overlapping > 0.0 {
+        notes.push(format!(
+            "for {overlapping:.2} s a limb has no room to keep up, and will give way"
+        ));
+    }
+    let report = Report { misses: tally.misses(), slowing, notes };
+    Ok(Retargeted::new(&joints, &poses, stance, figures, period, report).sized(rig, mannequin))
+}
 
-    /// Those that the clip moves.
-    fn joints(
-        &self,
-        skeleton: &Skeleton,
-        driven: &[usize],
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<usize>, Error> {
-        let (rig, anatomy) = (&*self.rig, &self.rig.anatomy);
-        let [has_arms, has_head] = [skeleton.limbs(ARMS).is_some(), skeleton.0[HEAD].is_some()];
-        let arms = anatomy.arms.iter().flatten().flat_map(|arm| &arm.joints).filter(|_| has_arms);
-        let neck = anatomy.neck.iter().filter(|_| has_head);
-        let spine = anatomy.spine.iter().filter(|_| has_arms || has_head);
-        let joints = independent_joints(rig, arms.chain(neck).chain(spine).chain(driven).copied());
-        let unsupported = |why: String| Err(ErrorKind::Unsupported.because(why));
-        if !has_arms && !has_head && driven.is_empty() {
-            return unsupported(format!(
-                "no arms and no head were found in it; name their bones, as in `bones: {{{}: BONE}}`, of which \
+/// Those that the clip moves.
+fn joints(
+    rig: &Rig,
+    skeleton: &Skeleton,
+    driven: &[usize],
+    notes: &mut Vec<String>,
+) -> Result<Vec<usize>, Error> {
+    let anatomy = &rig.anatomy;
+    let [has_arms, has_head] = [skeleton.limbs(ARMS).is_some(), skeleton.0[HEAD].is_some()];
+    let arms = anatomy.arms.iter().flatten().flat_map(|arm| &arm.joints).filter(|_| has_arms);
+    let neck = anatomy.neck.iter().filter(|_| has_head);
+    let spine = anatomy.spine.iter().filter(|_| has_arms || has_head);
+    let joints = independent_joints(rig, arms.chain(neck).chain(spine).chain(driven).copied());
+    let unsupported = |why: String| Err(ErrorKind::Unsupported.because(why));
+    if !has_arms && !has_head && driven.is_empty() {
+        return unsupported(format!(
+            "no arms and no head were found in it; name their bones, as in `bones: {{{}: BONE}}`, of which \
                  `limber inspect` lists all",
-                PARTS[HEAD]
-            ));
-        }
-        if joints.is_empty() && anatomy.legs.is_none() {
-            return unsupported("the robot has none of the parts that it moves".into());
-        }
-        if joints.len() > MAX_DOFS {
-            let count = joints.len();
-            return unsupported(format!(
-                "it would move {count} joints, of at most {MAX_DOFS}; list fewer `channels`"
-            ));
-        }
-        if has_head && has_arms && anatomy.neck.is_empty() {
-            notes.push("left out: the turns of the head, as the robot has no neck".into());
-        }
-        Ok(joints)
+            PARTS[HEAD]
+        ));
     }
+    if joints.is_empty() && anatomy.legs.is_none() {
+        return unsupported("the robot has none of the parts that it moves".into());
+    }
+    if joints.len() > MAX_DOFS {
+        let count = joints.len();
+        return unsupported(format!(
+            "it would move {count} joints, of at most {MAX_DOFS}; list fewer `channels`"
+        ));
+    }
+    if has_head && has_arms && anatomy.neck.is_empty() {
+        notes.push("left out: the turns of the head, as the robot has no neck".into());
+    }
+    Ok(joints)
 }

@@ -23,7 +23,7 @@ struct Limb {
     merit: f64,
 }
 
-fn apart(pose: &[Transform], a: usize, b: usize) -> f64 {
+pub fn apart(pose: &[Transform], a: usize, b: usize) -> f64 {
     (pose[a].translation - pose[b].translation).norm()
 }
 

@@ -194,7 +194,7 @@ impl Skeleton {
 
 /// No segment is far shorter than the others, and the two limbs start apart.
 fn are_sound([left, right]: &Limbs, pose: &[Transform]) -> bool {
-    let apart = |[a, b]: [usize; 2]| (pose[a].translation - pose[b].translation).norm();
+    let apart = |[a, b]: [usize; 2]| proportions::apart(pose, a, b);
     let ends = [left, right].into_iter().flat_map(|limb| [[limb[0], limb[1]], [limb[1], limb[2]]]);
     let longest = ends.clone().map(apart).fold(1e-9, f64::max);
     ends.map(apart).all(|length| length > 0.2 * longest)

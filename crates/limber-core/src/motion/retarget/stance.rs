@@ -61,15 +61,17 @@ impl Stance {
     ) -> Self {
         let contacts = contacts::find(figures);
         let (mut gains, mut notes) = gains(&contacts, figures);
-        let full = gains.clone();
+        let (full, mut turning) = (gains.clone(), gains.clone());
         let mut rounds = 0..ROUNDS;
         loop {
-            let (mut own, mut fits) =
-                Self::posed(robot, figures, footwork::plan(robot, figures, &contacts, &gains));
+            let (mut own, mut fits) = Self::posed(
+                robot,
+                figures,
+                footwork::plan(robot, figures, &contacts, [&turning, &gains]),
+            );
             let demands = demands(rig, robot.1, &own, figures.period);
-            fits.iter_mut()
-                .zip(&demands)
-                .for_each(|(fits, demand)| *fits &= *demand <= most_slowing);
+            let keeps_up = Vec::from_iter(demands.iter().map(|demand| *demand <= most_slowing));
+            fits.iter_mut().zip(&keeps_up).for_each(|(fits, keeps_up)| *fits &= keeps_up);
             if rounds.next().is_none() || fits[figures.own.clone()].iter().all(|fits| *fits) {
                 let is_less = |&key: &usize| gains[key] < 0.9 * full[key];
                 let less = figures.own.clone().filter(is_less).count() as f64 * figures.period;
@@ -81,16 +83,9 @@ impl Stance {
                 own.slowing = demands[figures.own.clone()].iter().copied().fold(1.0, f64::max);
                 return Self { steps: true, notes, ..own };
             }
-            let mut factors =
-                Vec::from_iter(fits.iter().map(|&fits| if fits { 1.0 } else { SHRINKING }));
-            if figures.is_cycle() {
-                let (start, steps) = (figures.own.start, figures.own.len() - 1);
-                factors = (0..factors.len()).map(|key| factors[start + key % steps]).collect();
-            }
-            gains
-                .iter_mut()
-                .zip(blurred(&eroded(&factors, 12), 12))
-                .for_each(|(gain, by)| *gain *= by);
+            shrink(&mut gains, &fits, figures);
+            // A body that turned less would face another way for the rest of the clip.
+            shrink(&mut turning, &keeps_up, figures);
         }
     }
 
@@ -104,7 +99,7 @@ impl Stance {
     ) -> Self {
         let (contacts, balances) = (contacts::find(figures), rig.settings.gait.balance);
         let (gains, mut notes) = gains(&contacts, figures);
-        let free = footwork::plan(robot, figures, &contacts, &gains);
+        let free = footwork::plan(robot, figures, &contacts, [&gains; 2]);
         let over_feet = |(placement, heading): (&Placement, &f64)| {
             let mut pelvis = placement[PELVIS];
             let shift = yaw_rotation(-heading) * (pelvis - middle(placement)).xyz();
@@ -180,6 +175,20 @@ fn gains(contacts: &Contacts, figures: &Figures) -> (Vec<f64>, Vec<String>) {
     (blurred(&eroded(&gains, 15), 15), note.into_iter().collect())
 }
 
+/// Lessens the `gains` round each key that does not fit, and alike in each lap of a cycle.
+fn shrink(gains: &mut [f64], fits: &[bool], figures: &Figures) {
+    let (start, steps) = (figures.own.start, figures.own.len() - 1);
+    let factor = |key: usize| {
+        if fits[if figures.is_cycle() { start + key % steps } else { key }] {
+            1.0
+        } else {
+            SHRINKING
+        }
+    };
+    let factors = blurred(&eroded(&Vec::from_iter((0..gains.len()).map(factor)), 12), 12);
+    gains.iter_mut().zip(factors).for_each(|(gain, by)| *gain *= by);
+}
+
 /// By key, how many times too fast it is for the legs.
 fn demands(rig: &Rig, under: &Underbody, stance: &Stance, period: f64) -> Vec<f64> {
     let Stance { positions, placements, .. } = stance;
@@ -195,7 +204,8 @@ fn demands(rig: &Rig, under: &Underbody, stance: &Stance, period: f64) -> Vec<f6
         }
     }
     for (demand, keys) in demands[1..].iter_mut().zip(placements.array_windows()) {
-        let haste = Haste::of(keys.map(|placement| placement[PELVIS]), [period; 2]);
+        let [a, b, c] = keys.map(|placement| placement[PELVIS]);
+        let haste = Haste::of([(b - a, period), (c - b, period)]);
         *demand = demand.max(1.02 * haste.strain(rig.anatomy.scale));
     }
     demands

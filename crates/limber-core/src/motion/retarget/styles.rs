@@ -1,7 +1,8 @@
 //! The poses of aim, gait and hits, from the animations that a rig file names.
 
 use super::made::Retargeted;
-use super::{Import, Legs, Motion, Retargeter};
+use super::mannequin::Mannequin;
+use super::{Import, Legs, Motion, Retargeter, retarget};
 use crate::error::{Error, under, within};
 use crate::math::{Vec3, yaw_rotation};
 use crate::motion::choreography::*;
@@ -107,7 +108,7 @@ impl HitSettings {
 
 /// `settings`, with the keys of each animation that has been read in its place.
 pub fn with_reactions(rig: &Rig, settings: &HitSettings) -> Result<HitSettings, Error> {
-    let (mut settings, mut retargeter) = (settings.clone(), None);
+    let mut settings = settings.clone();
     for side in settings.sides() {
         let has_keys = !side.keys.is_empty() || !side.joints.is_empty();
         let (file, motion) = match (side.file.take(), side.motion.take()) {
@@ -120,13 +121,12 @@ pub fn with_reactions(rig: &Rig, settings: &HitSettings) -> Result<HitSettings, 
                 );
             }
         };
-        let retargeter = retargeter.get_or_insert_with(|| Retargeter::new(Arc::new(rig.clone())));
         // A blow does not wait for slow joints.
         let too_fast = rig.settings.retarget.too_fast.or(Some(TooFast::Reduce));
         let import =
             Import { motion, settings: RetargetSettings { too_fast, ..Default::default() } };
-        let entry =
-            retargeter.run(&import, Legs::Offset).map_err(under(file))?.entry(rig, Mode::Add);
+        let made = retarget(rig, &Mannequin::new(rig)?, &import, Legs::Offset);
+        let entry = made.map_err(under(file))?.entry(rig, Mode::Add);
         let keys = entry.keys.into_iter().map(|key| key.1).collect();
         *side = ClipSettings { joints: entry.joints, keys, ..Default::default() };
     }

@@ -3,12 +3,15 @@
 
 use super::Name;
 use super::players::Players;
+use super::script::Target;
 use super::span::{FOREVER, seconds};
 use crate::motion::choreography::{Answer, Choreography, Placement, Take};
 use crate::motion::inertialization::LayerInertializer;
 
 /// So that a clip that slows down for its end gets there.
 const LEAST_PACE: f64 = 0.1;
+/// Nanoseconds.
+const MOMENT: i64 = 1_000_000;
 
 pub struct Takes {
     pub current: Option<Take>,
@@ -96,7 +99,7 @@ impl Takes {
 
     /// After they have.
     pub fn step(&mut self, players: &Players) {
-        let Some(Lead { choreography, time, mark, .. }) = lead(players) else {
+        let Some(Lead { choreography, time, has_begun, mark, .. }) = lead(players) else {
             (self.current, self.last) = (None, None);
             return;
         };
@@ -105,7 +108,11 @@ impl Takes {
         }
         let mut eased = [time];
         self.inertializer.step(&mut eased, true);
-        self.current = Some(choreography.take(self.serial, eased[0], mark.is_frozen));
+        self.current = Some(Take {
+            is_frozen: mark.is_frozen,
+            is_outranked: has_begun && is_travelling(players),
+            ..choreography.take(self.serial, eased[0])
+        });
         self.last = Some(mark);
     }
 
@@ -113,6 +120,15 @@ impl Takes {
         (self.serial, self.last, self.pace) = (self.serial + 1, Some(mark), 0.0);
         self.inertializer.rest_at(&[time]);
     }
+}
+
+/// By the players' own clocks: the legs are told of a move earlier, and a clip before it is to be played out.
+fn is_travelling(players: &Players) -> bool {
+    players.iter().any(|(player, run)| {
+        let [now, soon] =
+            [0, MOMENT].map(|it| run.travel(Target::Body, player.time_after(&run, it)));
+        !players.is_frozen(player) && (now.shift.xy(), now.yaw) != (soon.shift.xy(), soon.yaw)
+    })
 }
 
 fn lead(players: &Players) -> Option<Lead<'_>> {

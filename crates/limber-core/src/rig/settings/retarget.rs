@@ -1,5 +1,6 @@
 //! The `retarget` section of a rig file. A clip that names an animation file takes the same keys.
 
+use crate::motion::retarget::Motion;
 use crate::rig::options::Number;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -40,10 +41,11 @@ impl RetargetSettings {
         *self == Self::default()
     }
 
-    /// With what the rig's `own` add. Those serve many files, so of their bones only such count as this one `has`.
-    pub(crate) fn over(&self, own: &Self, has: impl Fn(&str) -> bool) -> Self {
+    /// With what the rig's `own` add. Those serve many files, so of their bones only such count as `motion` has.
+    #[doc(hidden)]
+    pub fn over(&self, own: &Self, motion: &Motion) -> Self {
         let mut all = own.clone();
-        all.bones.retain(|_, bone| has(bone));
+        all.bones.retain(|_, name| motion.bones.iter().any(|bone| bone.name == *name));
         all.bones.extend(self.bones.clone());
         all.channels.extend(self.channels.clone());
         Self { too_fast: self.too_fast.or(own.too_fast), ..all }

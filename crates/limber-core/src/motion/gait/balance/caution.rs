@@ -33,7 +33,7 @@ const LONGEST_SWING: f64 = 0.8;
 
 pub fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     let (geometry, Request { side, from, stance, nominal, .. }) = (ground.geometry, request);
-    let [before, after] = [from, to].map(|foot| ledge(stance, foot) / geometry.scale);
+    let [before, after] = [from, to].map(|foot| stance.ledge_to(foot) / geometry.scale);
     // A change of level is from flat to flat, and both feet stand on each stair.
     let is_rubble = stance.slope.norm().max(to.slope.norm()) > TILTED
         && (after.abs() > LEDGE || (to.slope - stance.slope).norm() > geometry.max_slope);
@@ -56,22 +56,16 @@ pub fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
         && Flight::plan(ground, from, *to, SWING * beat).duration < LONGEST_SWING * beat
 }
 
-/// How far `foot` is above `stance`. Two planes that meet between the feet make no ledge.
-fn ledge(stance: &Foothold, foot: &Foothold) -> f64 {
-    let over = foot.point.z - stance.height_at(foot.point.xy());
-    let under = foot.height_at(stance.point.xy()) - stance.point.z;
-    if over * under < 0.0 { 0.0 } else { over.signum() * over.abs().min(under.abs()) }
-}
-
 pub fn faces_a_steep_ramp(ground: &Ground, request: &Request, foot: &Foothold) -> bool {
+    if !request.advancing {
+        return false;
+    }
     let scale = ground.geometry.scale;
     let height = |share: f64| {
         let at = foot.point.xy() + request.travel * lerp(AHEAD[0], AHEAD[1], share) * scale;
         ground.terrain.trace_down(at, ground.band(foot, at))
     };
-    let (true, Ok(near), Ok(far)) = (request.advancing, height(0.0), height(1.0)) else {
-        return false;
-    };
+    let (Ok(near), Ok(far)) = (height(0.0), height(1.0)) else { return false };
     let is_in_line = |share: f64| {
         height(share).is_ok_and(|found| (found - lerp(near, far, share)).abs() < LEDGE * scale)
     };

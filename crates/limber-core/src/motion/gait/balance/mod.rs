@@ -69,6 +69,8 @@ const FALLEN_DROP: f64 = 0.4;
 /// Seconds for which it must then stay upright, and in which a fallen robot's feet close.
 const RECOVERED: f64 = 2.0;
 const CLOSING: f64 = 1.0;
+/// A fallen robot's pelvis is drawn along as that of one this many times as large, which is a third as fast.
+const FALLEN_SCALE: f64 = 9.0;
 
 #[derive(Debug, Clone)]
 pub struct Balancer {
@@ -303,9 +305,8 @@ impl Balancer {
         let (beat, now, state) = (geometry.scale.sqrt(), steps.clock, &self.estimator);
         if self.fallen.is_some() {
             let between = Iso::from(steps.support().center().push(0.0));
-            // A third as fast as it follows a body that stands.
             let to = (&between, &Spatial::zeros());
-            self.pelvis.shift(Vec2::zeros(), to, geometry.scale * 3f64.powi(2), period);
+            self.pelvis.shift(Vec2::zeros(), to, geometry.scale * FALLEN_SCALE, period);
             (chooser.guide.point, chooser.guide.yaw, chooser.home) =
                 (between.translation.vector.xy(), steps.feet[0].yaw, [true; 2]);
         } else {
@@ -331,11 +332,10 @@ impl Balancer {
         }
         self.raise_pelvis(geometry);
         self.steps.clock += period;
-        let Steps { clock: now, agility, soles, .. } = self.steps;
+        let Steps { clock: now, soles, .. } = self.steps;
         LegsGoal {
             base_to_odom: self.pelvis.pose(now, self.heading(), lean),
-            feet: [0, 1]
-                .map(|side| soles[side].goal(geometry, agility, now, swinging == Some(side))),
+            feet: [0, 1].map(|side| soles[side].goal(geometry, now, swinging == Some(side))),
         }
     }
 

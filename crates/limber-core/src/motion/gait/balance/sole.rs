@@ -55,8 +55,8 @@ impl Sole {
         self.height.go(now, now + times[1], on.point.z, 0.0);
     }
 
-    pub fn goal(&self, geometry: &LegGeometry, agility: f64, now: f64, swings: bool) -> FootGoal {
-        let compliance = COMPLIANCE * agility.powi(2);
+    pub fn goal(&self, geometry: &LegGeometry, now: f64, swings: bool) -> FootGoal {
+        let compliance = COMPLIANCE * geometry.agility.powi(2);
         let mut pivots = [Pivot::default(); 3];
         pivots[HEEL_RISE].compliance = compliance;
         pivots[EDGE_ROLL].compliance = geometry.ankle_roll.map_or(FREE_ROLL, |_| compliance);

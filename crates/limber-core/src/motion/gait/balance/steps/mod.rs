@@ -65,14 +65,12 @@ pub struct Steps {
     /// How much higher the feet find the ground than the map has it. The odometry drifts while the robot
     /// walks up to what it has seen.
     pub map_error: f64,
-    /// The share, up to 1, that the knees have of the speed that a full step needs.
-    pub agility: f64,
     /// The seconds that one takes at scale 1.
     beat: f64,
 }
 
 impl Steps {
-    pub fn standing(geometry: &LegGeometry, agility: f64, feet: [Foothold; 2]) -> Self {
+    pub fn standing(geometry: &LegGeometry, feet: [Foothold; 2]) -> Self {
         let width = geometry.ankle_roll.map_or(0.2, |_| 1.0) * geometry.sole_half_size.y;
         Self {
             clock: 0.0,
@@ -85,7 +83,6 @@ impl Steps {
             trajectory: PelvisTrajectory::standing(feet.each_ref()),
             footstep: None,
             map_error: 0.0,
-            agility,
             beat: geometry.scale.sqrt(),
         }
     }

@@ -1,26 +1,28 @@
 //! The legs in a whole-body clip: they step into its pose, follow it over the real ground, and step back
 //! to standing. Meanwhile the stepper waits.
 
+mod understudy;
+mod way;
+
+pub use understudy::Understudy;
+
+use super::chooser::StepChooser;
 use super::foot::{Foot, PITCH_COMPLIANCE};
-use super::foothold::{Foothold, Stance};
+use super::foothold::Foothold;
 use super::geometry::LegGeometry;
 use super::ground::Ground;
-use super::legs::{Legs, MISSED};
+use super::legs::Legs;
 use super::stepper::Stepper;
 use super::{Drive, GaitMode, GaitStatus, StopReason, Velocity, Walker, pelvis_height};
 use crate::ik::leg_chain::{MAX_LEG_JOINTS, Wall};
 use crate::ik::legs::{EDGE_ROLL, HEEL_RISE, LegsGoal, LegsIk, Pivot, TOE_RISE};
-use crate::math::{Iso, Quat, Vec2, Vec3, ease, iso, lerp, yaw_rotation};
+use crate::math::{Quat, Vec2, Vec3, ease, iso, lerp, yaw_rotation};
 use crate::motion::body::PelvisOffset;
 use crate::motion::choreography::*;
 use crate::rig::{LEFT, RIGHT};
 use crate::terrain::{Placed, Unsupported};
+use way::Way;
 
-/// On the gait's clock: a step into or out of a clip, and the braking of what was moving before it.
-const STEP: f64 = 0.5;
-const BRAKING: f64 = 0.2;
-/// A fast pelvis brakes for longer, by this for each m/s.
-const BRAKING_PER_SPEED: f64 = 0.25;
 /// Metres or radians. A foot that is nearer to its place stays where it is.
 const IN_PLACE: f64 = 1e-4;
 /// At scale 1: the most that the ground may rise or fall in a step, beyond its slope. A clip's foot is not
@@ -44,10 +46,6 @@ const SLOWEST: f64 = 0.1;
 const RECOVERY: f64 = 8.0;
 /// How readily a sole tips onto its side: on the ground, where its corners would scrape, and aloft.
 const ROLL_COMPLIANCE: [f64; 2] = [0.35, 1.5];
-/// Metres at scale 1: what a clip keeps between its feet, beyond what a step does.
-const SPARE: f64 = 0.005;
-/// Metres at scale 1: so much less than that, and one foot may be on the other.
-const TREADING: f64 = 0.04;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Dancer {
@@ -85,79 +83,6 @@ struct Underfoot {
     slid: f64,
 }
 
-/// From one placement to another that is still, a foot at a time.
-#[derive(Debug, Clone, Copy)]
-struct Way {
-    from: Placement,
-    rates: Placement,
-    to: Placement,
-    /// When each foot sets off; `None` for one that need not be lifted.
-    starts: [Option<f64>; 2],
-    looseness: [f64; 2],
-    clock: f64,
-    duration: f64,
-    braking: f64,
-}
-
-impl Way {
-    fn new(dancer: &Dancer, to: Placement, looseness: f64, elapsed: f64, scale: f64) -> Self {
-        let from = dancer.placement;
-        let first = usize::from(from[RIGHT].z - to[RIGHT].z > from[LEFT].z - to[LEFT].z);
-        let (mut starts, mut steps) = ([None; 2], 0.0);
-        for side in [first, 1 - first] {
-            let gap = to[side] - from[side];
-            if gap.xyz().amax().max(gap[YAW].abs()) > IN_PLACE {
-                let start = if from[side][LIFT] > 0.0 { 0.0 } else { steps };
-                (starts[side], steps) = (Some(start), start + STEP);
-            }
-        }
-        let gap = to[PELVIS] - from[PELVIS];
-        let sway = (gap.xyz().norm() / (0.3 * scale)).max(gap.fixed_rows::<3>(ROLL).norm() / 0.8);
-        let rates: Placement =
-            std::array::from_fn(|part| (from[part] - dancer.before[part]) / elapsed);
-        let braking = BRAKING.max(BRAKING_PER_SPEED * rates[PELVIS].xyz().norm());
-        Self {
-            from,
-            rates,
-            braking,
-            to,
-            starts,
-            looseness: [dancer.looseness, looseness],
-            clock: 0.0,
-            duration: steps.max(sway).max(STEP).max(braking),
-        }
-    }
-
-    /// Returns whether it has arrived.
-    fn advance(&mut self, dancer: &mut Dancer, elapsed: f64, foot_lift: f64) -> bool {
-        self.clock += elapsed;
-        let (whole, coasting) = (
-            ease(self.clock / self.duration),
-            self.clock * (1.0 - self.clock / self.braking).max(0.0).powi(3),
-        );
-        for part in [LEFT, RIGHT, PELVIS] {
-            let (from, to) = (self.from[part], self.to[part]);
-            let (mut spot, mut share) = (from.lerp(&to, whole), whole);
-            if let Some(&Some(start)) = self.starts.get(part) {
-                // Up before it travels, and down after.
-                let step = (self.clock - start) / STEP;
-                share = ease((step - 0.15) / 0.7);
-                let top = from.z.max(to.z).max(0.5 * foot_lift);
-                spot = from.lerp(&to, share);
-                spot.z =
-                    lerp(lerp(from.z, top, ease(step / 0.35)), to.z, ease((step - 0.65) / 0.35));
-            }
-            spot += self.rates[part] * coasting;
-            if let Some(ground) = dancer.grounds.get_mut(part) {
-                (ground.share, spot.z) = (share, spot.z.max(0.0));
-            }
-            dancer.placement[part] = spot;
-        }
-        dancer.looseness = lerp(self.looseness[0], self.looseness[1], whole);
-        self.clock >= self.duration
-    }
-}
-
 impl Underfoot {
     fn at(plane: Foothold) -> Self {
         Self { planes: [plane; 2], share: 0.0, flight: None, slid: 0.0 }
@@ -189,10 +114,7 @@ impl Underfoot {
                 Unsupported::Uneven => StopReason::Uneven,
             })?;
         let to = level.laid_on(&support);
-        // Planes that meet between the two places make a fold, and no ledge.
-        let (here, there) = (to.height_at(foot.xy()) - from.point.z, to.point.z - level.point.z);
-        let ledge = if here * there < 0.0 { 0.0 } else { here.abs().min(there.abs()) };
-        if support.supported < SUPPORTED || ledge > LEDGE * geometry.scale {
+        if support.supported < SUPPORTED || from.ledge_to(&to).abs() > LEDGE * geometry.scale {
             return Err(StopReason::Uneven);
         }
         if to.slope.norm() > geometry.max_slope {
@@ -398,7 +320,7 @@ impl Walker {
         let is_wanted = drive.halts || drive.velocity != Velocity::default() || self.has_own_goal();
         let danced = self.dancer.as_ref().and_then(Dancer::serial);
         if let Some(take) = &drive.take
-            && (is_wanted || take.is_frozen && danced != Some(take.serial))
+            && (is_wanted || take.is_outranked || take.is_frozen && danced != Some(take.serial))
         {
             self.declined = Some(take.serial);
         }
@@ -444,65 +366,14 @@ impl Walker {
             Mode::Following { .. } => self.legs.governor.pace = 1.0,
         }
         (dancer.mode, dancer.before) = (mode, last);
-        let guide = &mut self.stepper.chooser.guide;
+        // A path that waits for the legs starts from wherever the clip leaves them.
+        let StepChooser { guide, steering, .. } = &mut self.stepper.chooser;
+        for goal in steering.goal.iter_mut().chain(&mut steering.shelved).filter(|it| it.leads) {
+            goal.ground_pose.point += (dancer.home.xy() - guide.point).push(0.0);
+            goal.ground_pose.yaw += dancer.home[YAW] - guide.yaw;
+        }
         (guide.point, guide.yaw) = (dancer.home.xy(), dancer.home[YAW]);
         self.dancer = (!is_over).then_some(dancer);
         Some(dancer.goal(&self.geometry, &mut self.legs.ik, asked))
-    }
-
-    pub fn understudy(&self) -> Understudy {
-        let dancer = Dancer { looseness: 1.0, ..Dancer::new(&self.stepper, &self.legs) };
-        Understudy { geometry: self.geometry, legs: self.legs.clone(), dancer }
-    }
-}
-
-/// The same legs on level ground and with no clock, for whoever makes a clip.
-#[derive(Debug, Clone)]
-pub struct Understudy {
-    pub geometry: LegGeometry,
-    legs: Legs,
-    dancer: Dancer,
-}
-
-impl Understudy {
-    /// Where it stands before it is posed.
-    pub fn standing(&self) -> Placement {
-        self.dancer.before
-    }
-
-    /// Moves it over the ground as it is.
-    pub fn carry(&mut self, Planar { shift, yaw }: Planar) {
-        let base = &mut self.legs.pose.base_to_odom;
-        *base = iso(shift.push(0.0), yaw_rotation(yaw)) * *base;
-    }
-
-    /// Writes the legs' joints. Returns the base, the one that was asked for, and whether the soles are in place
-    /// with the legs clear of each other. Each placement should be near the last.
-    pub fn pose(&mut self, placement: &Placement, positions: &mut [f64]) -> (Iso, Iso, bool) {
-        let (geometry, [left, right, _]) = (&self.geometry, placement);
-        let treads = (left - right).xyz().norm() < 2.0 * geometry.sole_half_size.x
-            && self.crowding(left, right).norm() > geometry.berth + TREADING * geometry.scale;
-        self.dancer.placement = *placement;
-        let Legs { ik, pose, .. } = &mut self.legs;
-        let goal = self.dancer.goal(&self.geometry, ik, &PelvisOffset::default());
-        let bounds = ik.free_bounds();
-        let mut solved = ik.solve(&goal, &bounds, pose);
-        if !solved.converged {
-            solved = ik.solve(&goal, &bounds, pose);
-        }
-        ik.joints.iter().zip(pose.joints).for_each(|(joint, at)| positions[joint.id] = at);
-        let is_met = solved.miss <= MISSED && solved.squeeze < 1.0 && !treads;
-        (pose.base_to_odom, goal.base_to_odom, is_met)
-    }
-
-    /// How far the left foot must move from the right for the legs to be clear of each other.
-    pub fn crowding(&self, left: &Spot, right: &Spot) -> Vec2 {
-        let [left, right] = [left, right].map(|foot| Foothold {
-            point: foot.xyz(),
-            yaw: foot[YAW],
-            slope: Vec2::zeros(),
-        });
-        let stance = Stance::of(LEFT, &left, &right);
-        stance.outwards * (stance.crowding(&self.geometry) + SPARE * self.geometry.scale).max(0.0)
     }
 }
