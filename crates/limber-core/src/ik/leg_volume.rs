@@ -29,6 +29,8 @@ struct Member {
     capsules: Vec<Capsule>,
     /// It holds all their axes.
     hull: Capsule,
+    /// The middle of the hull's axis, and a little over half its length.
+    ball: (Vec3, f64),
 }
 
 #[derive(Debug, Clone)]
@@ -95,6 +97,11 @@ impl LegVolume {
         {
             let [to_odom, other_to_odom] =
                 [one.mount, other.mount].map(|it| &posed[it.side].frames_to_odom[it.segments]);
+            let middles = transform_point(to_odom, &one.ball.0)
+                - transform_point(other_to_odom, &other.ball.0);
+            if middles.norm_squared() > (one.ball.1 + other.ball.1 + reach).powi(2) {
+                continue;
+            }
             let to_one = to_odom.inv_mul(other_to_odom);
             let hull = other.hull.transformed(&to_one);
             if one.hull.distance(&hull) > *reach {
@@ -193,6 +200,8 @@ impl Member {
         let to_base = |link: LinkId| rig.link_to_base(link, &rig.rest);
         let to_mount: Iso = to_base(link).inv_mul(&to_base(part.link?));
         let capsules = Vec::from_iter(part.capsules.iter().map(|it| it.transformed(&to_mount)));
-        Some(Self { mount, hull: Capsule::round_axes(&capsules), capsules })
+        let hull = Capsule::round_axes(&capsules);
+        let ball = (hull.from.lerp(&hull.to, 0.5), 0.5 * (hull.to - hull.from).norm() + 1e-9);
+        Some(Self { mount, hull, ball, capsules })
     }
 }

@@ -183,8 +183,36 @@ impl Proximity {
 
     /// The index into the volume's pairs of a contact's key.
     pub fn pair_of(&self, key: usize) -> usize {
+        self.owners(key).0.index
+    }
+
+    fn owners(&self, key: usize) -> (&Pair, &Group) {
         let group = self.groups.partition_point(|group| group.gaps.end <= key);
-        self.pairs[self.pairs.partition_point(|pair| pair.groups.end <= group)].index
+        (
+            &self.pairs[self.pairs.partition_point(|pair| pair.groups.end <= group)],
+            &self.groups[group],
+        )
+    }
+
+    /// Measures the `contacts` again, as `tree` now is, and looks for no others. It knows nothing of braking.
+    pub fn revisit(&mut self, tree: &Tree, berth: &Berth) {
+        for place in 0..self.contacts.len() {
+            let key = self.contacts[place].key;
+            let ((pair, group), gap) = (self.owners(key), &self.gaps[key]);
+            let [a, b] = pair.parts.map(|part| &self.parts[part]);
+            let [own, other] =
+                [(a, &group.capsule), (b, &b.capsules[gap.other])].map(|(part, it)| {
+                    it.transformed(if part.is_obstacle {
+                        &part.odometer.pose
+                    } else {
+                        tree.carrier(&part.site).0
+                    })
+                });
+            let [point, nearest] = own.nearest(&other);
+            let (distance, contact) = ((point - nearest).norm(), &mut self.contacts[place]);
+            (contact.point, contact.room) = (point, distance - gap.clearance - berth.margin);
+            contact.normal = (point - nearest).try_normalize(1e-9).unwrap_or(contact.normal);
+        }
     }
 
     pub fn follow(&mut self, tree: &Tree, odom_to_root: &Iso) {

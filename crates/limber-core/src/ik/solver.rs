@@ -67,6 +67,16 @@ impl Solver {
         self.qp.rows.clear();
     }
 
+    /// The same, near enough to where limits were last found for those to be the ones that matter.
+    pub fn place_nearby(&mut self, positions: &Values, given: &[f64], berth: &Berth) {
+        self.positions = *positions;
+        self.tree.place(positions, given);
+        self.proximity.revisit(&self.tree, berth);
+        self.actuators.follow(positions, given);
+        self.actuators.find(berth);
+        self.qp.rows.clear();
+    }
+
     /// Asks a dof to move by `wanted`, as readily as `weight` says, and to end inside `range`.
     pub fn want(&mut self, dof: usize, wanted: f64, weight: f64, range: [f64; 2]) {
         let (qp, [lower, upper]) = (&mut self.qp, range.map(|end| end - self.positions[dof]));

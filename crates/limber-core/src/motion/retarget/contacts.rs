@@ -9,6 +9,8 @@ use crate::rig::{LEFT, RIGHT};
 /// A contact has a key under the first height and speed, and lasts while the foot is under the second.
 const HEIGHTS: [f64; 2] = [0.035, 0.06];
 const SPEEDS: [f64; 2] = [0.35, 0.7];
+/// The speeds of the ankle and of the toe, under which a foot is still.
+const STILL: [f64; 2] = [0.15, 0.5];
 /// A foot this low bears the body, however it slides, if the other does not.
 const BEARING: f64 = 0.025;
 /// In keys: how far either way the floor is looked for, which is more than half of any leap.
@@ -17,7 +19,7 @@ const LEAP: usize = 40;
 const TOUCH: usize = 3;
 pub const STEP: usize = 9;
 /// In keys: the most that a short step takes from the contact on either side.
-const BORROWED: usize = 2;
+pub const BORROWED: usize = 2;
 /// Hips that are lower than this have the body on the ground: in any pose, and when it lies on a side.
 const SEATED: f64 = 0.3;
 const LYING: f64 = 0.65;
@@ -27,6 +29,8 @@ const ON_A_SIDE: f64 = 0.7;
 pub struct Contacts {
     /// By side and key.
     pub planted: [Vec<bool>; 2],
+    /// Likewise: the foot neither slides nor pivots.
+    pub is_still: [Vec<bool>; 2],
     pub is_on_its_feet: Vec<bool>,
 }
 
@@ -97,7 +101,10 @@ pub fn find(figures: &mut Figures) -> Contacts {
         planted.iter_mut().zip(&is_on_its_feet).for_each(|(planted, stands)| *planted |= !stands);
         tidy(planted, |from, to| (all[to].at(foot[1]) - all[from].at(foot[1])).norm());
     }
-    Contacts { planted, is_on_its_feet }
+    let is_still =
+        |foot: &[Vec3; 2]| foot.iter().zip(STILL).all(|(it, most)| (it - belt).norm() < most);
+    let is_still = velocities.map(|foot| foot.iter().map(is_still).collect());
+    Contacts { planted, is_still, is_on_its_feet }
 }
 
 /// By side and key, if the figures have legs.

@@ -5,8 +5,8 @@
 //! A walker's make up for what its chest falls short by.
 
 use super::figure::{Figure, HANDS, HINGES};
-use super::mannequin::{ArmMarks, Mannequin, Mark};
-use super::skeleton::{ARMS, HEAD, Skeleton};
+use super::mannequin::{ArmMarks, LegMarks, Mannequin, Mark};
+use super::skeleton::{ARMS, HEAD, LEGS, Skeleton};
 use crate::ik::{Berth, Dofs, Fit, MAX_DOFS, Site, Solver, Tree, Values, turning_axis};
 use crate::math::{Iso, Quat, Vec3, ease, lerp};
 use crate::motion::upper::each;
@@ -27,16 +27,19 @@ const DAMPING: f64 = 0.015;
 /// Radians: the longest step, and one that ends the search.
 const STRIDE: f64 = 0.15;
 const SETTLED: f64 = 0.02;
+/// Radians: how far a joint goes before collisions are searched for on its way.
+const NEARBY: f64 = 0.25;
 /// Metres at scale 1: what is kept beyond each clearance, and from how far off it is heeded.
 const MARGIN: f64 = 0.0018;
-const NOTICE: f64 = 0.003;
+const NOTICE: f64 = 0.004;
 /// Radians: the most that the arms make up for.
 const MADE_UP: f64 = 0.7;
 /// Poses of each arm to start a search from.
 const STARTS: usize = 300;
 
-/// In the order of [`Follower::misses`]. The wrists' are in metres.
-pub const MISSES: [&str; 8] = [
+/// By each of [`MISSES`], in radians. The hands' are in metres.
+pub type Misses = [Option<f64>; MISSES.len()];
+pub const MISSES: [&str; 12] = [
     "chest",
     "head",
     "left upper arm",
@@ -45,6 +48,10 @@ pub const MISSES: [&str; 8] = [
     "right forearm",
     "left hand",
     "right hand",
+    "left thigh",
+    "left shin",
+    "right thigh",
+    "right shin",
 ];
 
 pub struct Follower {
@@ -64,8 +71,21 @@ pub struct Follower {
     breast: Site,
     /// Those that curves drive.
     driven: Dofs,
-    /// Of the last pose that was judged, in radians.
-    pub misses: [Option<f64>; MISSES.len()],
+    /// Each hip, knee and ankle, if the figure has legs too.
+    legs: Option<[[Site; 3]; 2]>,
+    /// The pose in which collisions were last searched for.
+    searched: Values,
+}
+
+/// A pose for one key.
+#[derive(Clone, Copy)]
+pub struct Fitted {
+    pub pose: Values,
+    /// Of each arm, in radians squared.
+    pub costs: [f64; 2],
+    pub misses: Misses,
+    /// Metres. Above zero, a collision is too near.
+    pub overlap: f64,
 }
 
 struct ArmSites {
@@ -126,7 +146,11 @@ impl Follower {
             let arm = arm.as_ref().filter(|_| has_arms)?;
             Some(ArmSites::new(rig, &mut tree, arm, bits(&arm.joints) & !driven, &chest))
         });
-        let scale = anatomy.scale;
+        let under = mannequin.under.as_ref().filter(|_| skeleton.limbs(LEGS).is_some());
+        let mut sites =
+            |leg: &LegMarks| leg.links.map(|link| tree.site(rig, link, Iso::identity()));
+        let (legs, scale) =
+            (under.map(|under| under.legs.each_ref().map(&mut sites)), anatomy.scale);
         Self {
             rest: tree.gather(&rig.rest),
             ranges: tree.dofs.iter().map(|dof| [dof.limits.lower, dof.limits.upper]).collect(),
@@ -139,7 +163,8 @@ impl Follower {
             arms,
             breast,
             driven,
-            misses: Default::default(),
+            legs,
+            searched: Values::repeat(f64::MAX),
         }
     }
 
@@ -147,37 +172,56 @@ impl Follower {
         self.rest
     }
 
-    /// A clip may be played anywhere, so obstacles are put far off.
-    fn place(&mut self, positions: &Values, goal: &Goal) {
+    /// Begins a step from `positions`, and returns how much deeper than a key may be any overlap is.
+    fn search(&mut self, positions: &Values, goal: &Goal) -> f64 {
+        // A clip may be played anywhere, so obstacles are put far off.
         self.solver.place(positions, goal.positions, &Iso::translation(1e5, 0.0, 0.0));
+        self.searched = *positions;
+        self.solver.find_limits(&self.berth, |_| true) - 0.5 * self.berth.margin
     }
 
-    /// Goes from `positions` towards the goal, in at most so many steps. Returns each arm's cost before the last.
-    pub fn follow(&mut self, positions: &mut Values, goal: &Goal, steps: usize) -> [f64; 2] {
-        let mut costs = [0.0; 2];
-        for _ in 0..steps {
-            self.place(positions, goal);
-            let overlap = self.solver.find_limits(&self.berth, |_| true);
-            costs = self.judge(goal, true).map(|cost| cost + 10.0 * overlap);
+    /// Goes from `pose` towards the goal, in at most so many steps. Collisions are searched for where it ends, and
+    /// on the way only those are heeded that the last search found.
+    pub fn follow(&mut self, mut pose: Values, goal: &Goal, mut steps: usize) -> Fitted {
+        loop {
+            if (pose - self.searched).amax() > NEARBY {
+                self.search(&pose, goal);
+            } else {
+                self.solver.place_nearby(&pose, goal.positions, &self.berth);
+            }
+            self.judge(goal, true);
             for (dof, [lower, upper]) in self.ranges.iter().copied().enumerate() {
-                let (at, joint) = (positions[dof], self.solver.tree.dofs[dof].joint);
+                let (at, joint) = (pose[dof], self.solver.tree.dofs[dof].joint);
                 let (wanted, weight, stride) = match self.driven >> dof & 1 {
                     1 => (goal.positions[joint] - at, 1.0, f64::INFINITY),
                     _ => ((self.rest[dof] - at) * POSTURE / DAMPING, 1.0 / DAMPING, STRIDE),
                 };
-                self.solver.want(
-                    dof,
-                    wanted,
-                    weight,
-                    [at - stride, at + stride].map(|end| end.clamp(lower, upper)),
-                );
+                let range = [at - stride, at + stride].map(|end| end.clamp(lower, upper));
+                self.solver.want(dof, wanted, weight, range);
             }
-            let last = std::mem::replace(positions, self.solver.solve_with(&mut self.fit));
-            if (*positions - last).amax() < SETTLED {
-                break;
+            (pose, steps) = (self.solver.solve_with(&mut self.fit), steps - 1);
+            if steps == 0 || (pose - self.solver.positions).amax() < SETTLED {
+                let overlap = self.search(&pose, goal);
+                if steps == 0 || overlap <= 0.0 {
+                    return self.fitted(goal, overlap);
+                }
             }
         }
-        costs
+    }
+
+    /// Of the pose that is placed.
+    fn fitted(&mut self, goal: &Goal, overlap: f64) -> Fitted {
+        let (costs, mut misses) = self.judge(goal, false);
+        for (side, sites) in self.legs.iter().flatten().enumerate() {
+            let points = sites.each_ref().map(|site| self.solver.tree.origin(site));
+            for segment in 0..2 {
+                let way = goal.figure.way(LEGS[side] + segment, LEGS[side] + segment + 1);
+                let own = points[segment + 1] - points[segment];
+                misses[8 + 2 * side + segment] = Some(own.angle(&(goal.to_base * way)));
+            }
+        }
+        let costs = costs.map(|cost| cost + 10.0 * overlap.max(0.0));
+        Fitted { pose: self.solver.positions, costs, misses, overlap }
     }
 
     /// `positions`, with one arm in the known pose that is most like the figure's.
@@ -191,46 +235,41 @@ impl Follower {
         (arm.dofs != 0).then_some(start)
     }
 
-    /// Moves `positions` the least way out of any collision, within `reach` of the `last`; and judges them.
-    /// Returns the overlap that is left.
+    /// Moves `pose` the least way out of any collision, within `reach` of the `last`.
     pub fn clear(
         &mut self,
-        positions: &mut Values,
+        mut pose: Values,
         goal: &Goal,
         last: &Values,
         reach: &Values,
-    ) -> f64 {
-        *positions = positions.sup(&(last - reach)).inf(&(last + reach));
-        // Most keys are clear, which takes less to tell.
-        let (mut overlap, mut berth) =
-            (0.0, Berth { notice: -0.5 * self.berth.margin, ..self.berth });
-        for tries_left in (0..8).rev() {
-            self.place(positions, goal);
-            overlap = self.solver.find_limits(&berth, |_| true) - 0.5 * self.berth.margin;
-            if overlap <= 0.0 || tries_left == 0 {
+    ) -> Fitted {
+        let mut overlap = self.search(&pose, goal);
+        for _ in 0..7 {
+            if overlap <= 0.0 {
                 break;
-            }
-            if berth.notice < 0.0 {
-                berth = self.berth;
-                self.solver.find_limits(&berth, |_| true);
             }
             for (dof, [lower, upper]) in self.ranges.iter().copied().enumerate() {
                 let range = [-1.0, 1.0].map(|way| {
-                    let end = positions[dof] + way * STRIDE;
+                    let end = pose[dof] + way * STRIDE;
                     end.clamp(last[dof] - reach[dof], last[dof] + reach[dof]).clamp(lower, upper)
                 });
                 let weight = if self.chest.1 >> dof & 1 == 1 { 0.05 } else { 1.0 };
                 self.solver.want(dof, 0.0, weight, range);
             }
-            *positions = self.solver.solve(f64::INFINITY);
+            pose = self.solver.solve(f64::INFINITY);
+            overlap = self.search(&pose, goal);
         }
-        self.judge(goal, false);
-        overlap - 0.5 * self.berth.margin
+        self.fitted(goal, overlap)
     }
 
-    /// Sets the misses of the pose that is placed, and returns each arm's cost. With `asks`, it adds the tasks.
-    fn judge(&mut self, Goal { figure, to_base, .. }: &Goal, asks: bool) -> [f64; 2] {
-        let tree = &self.solver.tree;
+    /// Whether it keeps the clearances themselves, if not their margin.
+    pub fn is_free(&self, fitted: &Fitted) -> bool {
+        fitted.overlap <= 0.5 * self.berth.margin
+    }
+
+    /// Each arm's cost and the upper body's misses, in the pose that is placed. With `asks`, it adds the tasks.
+    fn judge(&mut self, Goal { figure, to_base, .. }: &Goal, asks: bool) -> ([f64; 2], Misses) {
+        let (tree, mut misses) = (&self.solver.tree, Misses::default());
         let mut tasks = Tasks { tree, fit: asks.then_some(&mut self.fit), dofs: 0 };
         let mut turn = |(site, dofs): &(Site, Dofs), goal: Quat, weight: f64| {
             tasks.dofs = *dofs;
@@ -243,13 +282,14 @@ impl Follower {
             true => on_chest.try_slerp(&seen, MADE_UP / miss, 1e-9).unwrap_or(seen),
             false => seen,
         };
-        self.misses[0] =
+        misses[0] =
             Some(miss).filter(|_| self.arms.iter().any(Option::is_some) || self.chest.1 != 0);
-        self.misses[1] = self.head.as_ref().map(|site| turn(site, seen * figure.head(), LIMB).0);
+        let head = self.head.as_ref().filter(|(_, dofs)| !asks || *dofs != 0);
+        misses[1] = head.map(|site| turn(site, seen * figure.head(), LIMB).0);
 
         let [left, right] = ARMS.map(|shoulder| figure.at(shoulder + 2));
         let breast = figure.at(ARMS[LEFT]).lerp(&figure.at(ARMS[RIGHT]), 0.5);
-        [LEFT, RIGHT].map(|side| {
+        let costs = [LEFT, RIGHT].map(|side| {
             let Some(arm) = &self.arms[side] else { return 0.0 };
             let (shoulder, mut cost) = (ARMS[side], 0.0);
             tasks.dofs = arm.dofs;
@@ -257,7 +297,7 @@ impl Follower {
                 arm.points.windows(2).zip(arm.ways(figure, side)).enumerate()
             {
                 let (miss, own) = tasks.span([&ends[0], &ends[1]], on_chest * way, LIMB);
-                self.misses[2 + 2 * side + segment] = (!asks).then(|| own.angle(&(seen * way)));
+                misses[2 + 2 * side + segment] = (!asks).then(|| own.angle(&(seen * way)));
                 cost += miss * miss;
             }
             let columns =
@@ -273,9 +313,10 @@ impl Follower {
             let place = tree.origin(&self.breast)
                 + on_chest * (figure.at(shoulder + 2) - breast) * (arm.length / length);
             let wrist = &arm.points[arm.points.len() - 1];
-            self.misses[6 + side] = Some(tasks.point(wrist, place, weight / arm.length.powi(2)));
+            misses[6 + side] = Some(tasks.point(wrist, place, weight / arm.length.powi(2)));
             cost
-        })
+        });
+        (costs, misses)
     }
 }
 

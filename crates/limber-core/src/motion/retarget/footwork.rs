@@ -1,6 +1,6 @@
 //! The paths of a robot's pelvis and feet that give its legs a figure's directions, with each contact held still.
 
-use super::contacts::{Contacts, STEP};
+use super::contacts::{BORROWED, Contacts, STEP};
 use super::figure::{FEET, Figure, Figures};
 use super::mannequin::{LegMarks, Mannequin, Underbody};
 use super::signal::{blurred, bridged, eroded, runs};
@@ -93,8 +93,7 @@ pub fn plan(
         }
     }
 
-    let planted =
-        [LEFT, RIGHT].map(|side| stepping(&contacts.planted[side], &feet[side], under.length));
+    let planted = [LEFT, RIGHT].map(|side| stepping(contacts, side, &feet[side], under.length));
     level(under, &planted, &mut feet, &mut bases);
     let anchors = anchors(under, &planted, &feet);
     // The body makes up for what the contacts do not allow.
@@ -232,7 +231,7 @@ fn compromise(reaches: [Vec3; 2], gaps: [Vec3; 2], leg: f64) -> Vec3 {
         let slope = -(1.0 - cos.min(most).powi(2)).sqrt().recip();
         (cos.min(most).acos() + slope * (cos - most).max(0.0), slope / leg)
     };
-    let wanted = reaches.map(|reach| bend(reach.norm()).0.max(STRAIGHT));
+    let wanted = reaches.map(|reach| bend(reach.norm()).0);
     let mut shift = gaps[LEFT].lerp(&gaps[RIGHT], 0.5);
     shift.z = gaps[LEFT].z.min(gaps[RIGHT].z);
     for _ in 0..4 {
@@ -248,14 +247,18 @@ fn compromise(reaches: [Vec3; 2], gaps: [Vec3; 2], leg: f64) -> Vec3 {
     shift
 }
 
-/// `planted`, with a step wherever the foot has slid or pivoted too far.
-fn stepping(planted: &[bool], path: &[Spot], leg: f64) -> Vec<bool> {
+/// When a foot is planted, with a step wherever its `path` has slid or pivoted too far. That path also moves
+/// because the robot's hips are not as wide as the figure's, so it waits until the figure's own foot moves.
+fn stepping(contacts: &Contacts, side: usize, path: &[Spot], leg: f64) -> Vec<bool> {
+    let (planted, is_still) = (&contacts.planted[side], &contacts.is_still[side]);
     let mut own = planted.to_vec();
     for run in runs(planted, true) {
         let (mut from, mut key) = (run.start, run.start + STEP);
         while key + STEP < run.end {
             let gone = path[key] - path[from];
-            if gone.xy().norm() > SLIDE * leg || gone[YAW].abs() > PIVOT {
+            let moves =
+                !is_still[key + BORROWED - STEP / 2..=key + STEP / 2 - BORROWED].contains(&true);
+            if moves && (gone.xy().norm() > SLIDE * leg || gone[YAW].abs() > PIVOT) {
                 from = key + STEP / 2 + 1;
                 own[key - STEP / 2..from].fill(false);
                 key = from + STEP;
@@ -268,7 +271,7 @@ fn stepping(planted: &[bool], path: &[Spot], leg: f64) -> Vec<bool> {
         let middle = path[run.start + run.len() / 2][YAW];
         let rate = (path[run.end - 1][YAW] - path[run.start][YAW]).abs() / run.len() as f64;
         let most = PIVOT * if rate > SPIN { 0.3 } else { 0.75 };
-        let has_turned = |key: &usize| (path[*key][YAW] - middle).abs() > most;
+        let has_turned = |key: &usize| !is_still[*key] && (path[*key][YAW] - middle).abs() > most;
         let ends = run.clone().take_while(has_turned).chain(run.rev().take_while(has_turned));
         ends.for_each(|key| own[key] = false);
     }

@@ -1,12 +1,11 @@
 //! What retargeting makes: keys, a report of how near they come, and the source to draw beside them.
 
 use super::figure::Figures;
-use super::follower::MISSES;
-use super::mannequin::{Mannequin, Underbody};
+use super::follower::{Fitted, MISSES};
+use super::mannequin::Mannequin;
 use super::skeleton::*;
 use super::stance::Stance;
 use crate::error::Located;
-use crate::ik::Values;
 use crate::math::{Quat, Vec3, yaw_rotation};
 use crate::motion::choreography::*;
 use crate::motion::clip::Mode;
@@ -14,7 +13,6 @@ use crate::motion::sequence::ClipEntry;
 use crate::rig::settings::Keyframe;
 use crate::rig::{JointId, LEFT, RIGHT, Rig};
 
-const LEG_MISSES: [&str; 4] = ["left thigh", "left shin", "right thigh", "right shin"];
 /// After the parts, a drawn figure has the point between its shoulders, its crown and its nose.
 const BREAST: usize = PARTS.len();
 /// The pairs of its points that are joined.
@@ -58,52 +56,13 @@ pub struct Miss {
     pub unit: &'static str,
 }
 
-/// By part: the count, the sum and the most of its misses.
-#[derive(Default)]
-pub(super) struct Tally([[f64; 3]; MISSES.len() + LEG_MISSES.len()]);
-
-impl Tally {
-    pub fn add(&mut self, upper: &[Option<f64>], legs: [Option<f64>; 4]) {
-        for ([count, sum, most], miss) in self.0.iter_mut().zip(upper.iter().chain(&legs)) {
-            miss.inspect(|miss| {
-                (*count, *sum, *most) = (*count + 1.0, *sum + miss, most.max(*miss))
-            });
-        }
-    }
-
-    pub fn misses(&self) -> Vec<Miss> {
-        let parts = MISSES
-            .into_iter()
-            .chain(LEG_MISSES)
-            .zip(self.0)
-            .filter(|(_, [count, ..])| *count > 0.0);
-        let miss = |(part, [count, sum, most]): (&'static str, [f64; 3])| Miss {
-            part,
-            mean: sum / count,
-            most,
-            unit: if part.ends_with("hand") { "m" } else { "rad" },
-        };
-        parts.map(miss).collect()
-    }
-}
-
-pub(super) fn leg_misses(
-    rig: &Rig,
-    under: Option<&Underbody>,
-    figures: &Figures,
-    stance: &Stance,
-    key: usize,
-) -> [Option<f64>; 4] {
-    let Some(under) = under else { return [None; 4] };
-    let at = |link| rig.link_to_base(link, &stance.positions[key]).translation.vector;
-    let points = under.legs.each_ref().map(|leg| leg.links.map(at));
-    std::array::from_fn(|index| {
-        let (side, segment) = (index / 2, index % 2);
-        let way = figures.all[key].way(LEGS[side] + segment, LEGS[side] + segment + 1);
-        Some(
-            (points[side][segment + 1] - points[side][segment]).angle(&(stance.to_base[key] * way)),
-        )
-    })
+pub(super) fn misses(keys: &[Fitted]) -> Vec<Miss> {
+    let miss = |(index, part): (usize, &'static str)| {
+        let all = keys.iter().filter_map(|key| key.misses[index]);
+        let (most, mean) = (all.clone().reduce(f64::max)?, all.sum::<f64>() / keys.len() as f64);
+        Some(Miss { part, mean, most, unit: if part.ends_with("hand") { "m" } else { "rad" } })
+    };
+    MISSES.into_iter().enumerate().filter_map(miss).collect()
 }
 
 pub struct Retargeted {
@@ -129,7 +88,7 @@ fn rounded(value: f64) -> f64 {
 impl Retargeted {
     pub(super) fn new(
         joints: &[JointId],
-        poses: &[Values],
+        poses: &[Fitted],
         stance: Stance,
         figures: Figures,
         period: f64,
@@ -138,7 +97,7 @@ impl Retargeted {
         let own = figures.own.clone();
         let rows = poses[own.clone()]
             .iter()
-            .map(|pose| pose.as_slice()[..joints.len()].to_vec())
+            .map(|key| key.pose.as_slice()[..joints.len()].to_vec())
             .collect();
         let mut placements = stance.placements.get(own).unwrap_or_default().to_vec();
         if let (true, [first, .., last]) = (figures.is_cycle(), &mut placements[..]) {

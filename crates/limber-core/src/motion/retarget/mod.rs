@@ -152,16 +152,14 @@ fn retarget(
             "reduced where it is too fast, which is by up to {excess:.2} times, for `{joint}`"
         ));
     }
-    let (period, mut tally) = (figures.period * slowing, made::Tally::default());
-    let overlapping = upper.settle(&mut follower, &mut poses, period, |key, follower| {
-        tally.add(&follower.misses, made::leg_misses(rig, under, &figures, &stance, key));
-    });
+    let period = figures.period * slowing;
+    let overlapping = upper.settle(&mut follower, &mut poses, period);
     if overlapping > 0.0 {
         notes.push(format!(
             "for {overlapping:.2} s a limb has no room to keep up, and will give way"
         ));
     }
-    let report = Report { misses: tally.misses(), slowing, notes };
+    let report = Report { misses: made::misses(&poses[figures.own.clone()]), slowing, notes };
     Ok(Retargeted::new(&joints, &poses, stance, figures, period, report).sized(rig, mannequin))
 }
 

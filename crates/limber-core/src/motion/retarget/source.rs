@@ -94,15 +94,17 @@ impl Curve {
 }
 
 impl Track {
-    fn at(&self, time: f64, is_rotation: bool) -> Vector4<f64> {
-        let ((from, to, s), values) = (around(&self.times, time), &self.values);
+    /// `s` of the way between two keys.
+    fn at(&self, (from, to, s): (usize, usize, f64), is_rotation: bool) -> Vector4<f64> {
+        let values = &self.values;
         match self.interpolation {
             Interpolation::Step => values[from],
             Interpolation::Linear if is_rotation => {
                 let cos = values[from].dot(&values[to]);
                 let mut shares = [1.0 - s, s];
                 if cos.abs() < 0.999 {
-                    shares = shares.map(|share| (share * cos.abs().acos()).sin());
+                    let angle = cos.abs().acos();
+                    shares = shares.map(|share| crate::math::sin_cos(share * angle).0);
                 }
                 values[from] * shares[0] + values[to] * shares[1].copysign(cos)
             }
@@ -119,11 +121,18 @@ impl Track {
 impl Motion {
     /// Sets each of `bones`, which include their parents, in the file's world. With no `time`, at rest.
     pub(super) fn pose(&self, time: Option<f64>, bones: &[usize], pose: &mut [Transform]) {
+        // Most tracks share their times.
+        let mut known: (&[f64], _) = (&[], (0, 0, 0.0));
         for &index in bones {
             let Bone { parent, rest: mut own, .. } = self.bones[index];
             if let Some(time) = time {
-                let at =
-                    |which: usize| Some(self.tracks[index][which].as_ref()?.at(time, which == 1));
+                let mut at = |which: usize| {
+                    let track = self.tracks[index][which].as_ref()?;
+                    if !std::ptr::eq(known.0, &*track.times) {
+                        known = (&track.times, around(&track.times, time));
+                    }
+                    Some(track.at(known.1, which == 1))
+                };
                 own.translation = at(0).map_or(own.translation, |it| it.xyz());
                 own.rotation =
                     at(1).and_then(|it| Quat::try_new(it.into(), 1e-9)).unwrap_or(own.rotation);

@@ -2,14 +2,14 @@
 
 use super::channels::Channel;
 use super::figure::{Figure, Figures, HANDS, HINGES};
-use super::follower::{Follower, Goal};
+use super::follower::{Fitted, Follower, Goal};
 use super::signal::{blurred, restrain};
 use super::skeleton::ARMS;
 use super::stance::Stance;
 use crate::ik::Values;
-use crate::math::Vec3;
 use crate::motion::joints::up_to_elbow;
 use crate::rig::{JointId, LEFT, Limits, RIGHT, Rig};
+use itertools::Itertools;
 
 /// The shares of a joint's limits that a clip may use.
 const VELOCITY_SHARE: f64 = 0.9;
@@ -65,56 +65,57 @@ impl Upper<'_> {
     }
 
     /// By key, at any speed.
-    pub fn follow(&self, follower: &mut Follower) -> Vec<Values> {
+    pub fn follow(&self, follower: &mut Follower) -> Vec<Fitted> {
         let range = |dof| [self.limits(dof).lower, self.limits(dof).upper];
         follower.ranges = (0..self.joints.len()).map(range).collect();
-        let (own, count) = (&self.figures.own, self.figures.all.len());
-        let first = own.start.saturating_sub(RUN_UP);
-        let (mut poses, mut costs) = (vec![follower.rest(); first], vec![[0.0; 2]; first]);
-        for key in first..count.min(own.end + RUN_UP) {
+        let own = &self.figures.own;
+        let (first, end) =
+            (own.start.saturating_sub(RUN_UP), self.figures.all.len().min(own.end + RUN_UP));
+        let mut all = Vec::with_capacity(end);
+        all.resize(first + 1, follower.follow(follower.rest(), &self.goal(first), 60));
+        for key in first..end {
             let goal = self.goal(key);
-            let mut pose = match poses[first..] {
-                [] => follower.rest(),
-                [.., before, last] if (last - before).amax() < 0.15 => last + (last - before) * 0.8,
-                [.., last] => last,
-            };
-            let mut cost = follower.follow(&mut pose, &goal, if key == first { 60 } else { 5 });
+            if key > first {
+                let (last, step) =
+                    (&all[key - 1].pose, all[key - 1].pose - all[key.max(2) - 2].pose);
+                let pose = if step.amax() < 0.15 { last + step * 0.8 } else { *last };
+                all.push(follower.follow(pose, &goal, 5));
+            }
             for side in [LEFT, RIGHT].into_iter().filter(|_| (key - first) % PATIENCE == 0) {
-                let start = (cost[side] > ASTRAY).then(|| follower.start(side, &pose, goal.figure));
-                let Some(mut other) = start.flatten() else { continue };
-                let found = follower.follow(&mut other, &goal, 12);
-                if found[side] + 0.5 * ASTRAY > 0.5 * cost[side] {
+                let Fitted { pose, costs, .. } = &all[key];
+                let start = (costs[side] > ASTRAY).then(|| follower.start(side, pose, goal.figure));
+                let Some(start) = start.flatten() else { continue };
+                let found = follower.follow(start, &goal, 12);
+                if found.costs[side] + 0.5 * ASTRAY > 0.5 * costs[side] {
                     continue;
                 }
-                (pose, cost) = (other, found);
+                all[key] = found;
                 // The change is made where the two ways are equally good.
                 for earlier in (key.saturating_sub(6 * PATIENCE).max(first)..key).rev() {
-                    let found = follower.follow(&mut other, &self.goal(earlier), 5);
-                    if found[0] + found[1] > costs[earlier][0] + costs[earlier][1] + 0.01 {
+                    let found = follower.follow(all[earlier + 1].pose, &self.goal(earlier), 5);
+                    let [new, old] = [&found, &all[earlier]].map(|it| it.costs[0] + it.costs[1]);
+                    if new > old + 0.01 {
                         break;
                     }
-                    (poses[earlier], costs[earlier]) = (other, found);
+                    all[earlier] = found;
                 }
             }
-            poses.push(pose);
-            costs.push(cost);
         }
-        let start = poses[first];
-        poses[..first].fill(start);
-        poses
+        let start = all[first];
+        all[..first].fill(start);
+        all
     }
 
-    /// How many times as long `poses` must take, and the joint that needs it.
-    pub fn slowing(&self, poses: &[Values]) -> (f64, JointId) {
+    /// How many times as long the `fitted` keys must take, and the joint that needs it.
+    pub fn slowing(&self, fitted: &[Fitted]) -> (f64, JointId) {
         let (all, own, period) = (&self.figures.all, self.figures.own.clone(), self.figures.period);
-        let fastest =
-            Vec::from_iter(all.windows(2).map(|pair| SPINNING * turn_between(&pair[0], &pair[1])));
+        let fastest = Vec::from_iter(turns(&all[own.clone()]).map(|turn| SPINNING * turn));
         let is_driven = |joint| self.channels.iter().any(|channel| channel.joint == joint);
         let of_dof = |(dof, &joint): (usize, &JointId)| {
             let is_driven = is_driven(joint);
             let step = |key: usize| {
-                let most = if is_driven { f64::INFINITY } else { fastest[key] };
-                (poses[key + 1][dof] - poses[key][dof]).clamp(-most, most)
+                let most = if is_driven { f64::INFINITY } else { fastest[key - own.start] };
+                (fitted[key + 1].pose[dof] - fitted[key].pose[dof]).clamp(-most, most)
             };
             // What is over in a few keys is rounded off instead.
             let (steps, limits) =
@@ -136,55 +137,55 @@ impl Upper<'_> {
             .fold((1.0, 0), |a, b| if b.0 > a.0 { b } else { a })
     }
 
-    /// Holds the clip's own `poses` to the joints' speeds with `period` seconds between them, and clear of
-    /// collisions. It shows each to `judged`, and returns the seconds for which some overlap is left.
-    pub fn settle(
-        &self,
-        follower: &mut Follower,
-        poses: &mut [Values],
-        period: f64,
-        mut judged: impl FnMut(usize, &Follower),
-    ) -> f64 {
+    /// Holds the clip's own keys to the joints' speeds with `period` seconds between them, and clear of
+    /// collisions. Returns the seconds for which some overlap is left.
+    pub fn settle(&self, follower: &mut Follower, all: &mut [Fitted], period: f64) -> f64 {
         let (own, mut reach) = (self.figures.own.clone(), Values::zeros());
+        let mut has_moved = vec![false; all.len()];
         for dof in 0..self.joints.len() {
             let (limits, mut curve) =
-                (self.limits(dof), Vec::from_iter(poses.iter().map(|pose| pose[dof])));
+                (self.limits(dof), Vec::from_iter(all.iter().map(|it| it.pose[dof])));
             restrain(&mut curve, limits.velocity * period, limits.acceleration * period * period);
-            poses.iter_mut().zip(curve).for_each(|(pose, value)| pose[dof] = value);
+            for (key, value) in curve.into_iter().enumerate() {
+                has_moved[key] |= std::mem::replace(&mut all[key].pose[dof], value) != value;
+            }
             reach[dof] = limits.velocity * period / VELOCITY_SHARE * 0.99;
         }
         let mut overlapping = 0.0;
         for key in own.clone() {
-            let last = poses[key.saturating_sub(1).max(own.start)];
+            let last = all[key.saturating_sub(1).max(own.start)].pose;
             let reach = if key == own.start { reach.map(|it| it.max(1.0)) } else { reach };
-            if follower.clear(&mut poses[key], &self.goal(key), &last, &reach) > 0.0 {
-                overlapping += period;
+            let pose = all[key].pose.sup(&(last - reach)).inf(&(last + reach));
+            if has_moved[key] || pose != all[key].pose || all[key].overlap > 0.0 {
+                all[key] = follower.clear(pose, &self.goal(key), &last, &reach);
+                overlapping += if follower.is_free(&all[key]) { 0.0 } else { period };
             }
-            judged(key, follower);
         }
-        let (first, [before, last]) = (poses[own.start], [2, 1].map(|back| poses[own.end - back]));
+        let [first, before, last] = [own.start, own.end - 2, own.end - 1].map(|key| all[key].pose);
         if self.figures.is_cycle()
             && (first - last).amax() < SEAM
             && ((first - before).abs() - reach).max() <= 0.0
         {
-            poses[own.end - 1] = first;
+            all[own.end - 1].pose = first;
         }
         overlapping
     }
 }
 
-/// The most that any part of the upper body turns.
-fn turn_between(from: &Figure, to: &Figure) -> f64 {
-    let ways = |figure: &Figure| {
+/// From each figure to the next, the most that any part of the upper body turns.
+fn turns(figures: &[Figure]) -> impl Iterator<Item = f64> {
+    let parts = |figure: &Figure| {
         let of_side = |side: usize| {
             let (shoulder, hand) = (ARMS[side], HANDS[side]);
             let [upper, fore] =
                 [0, 1].map(|joint| figure.way(shoulder + joint, shoulder + joint + 1));
             [upper, fore, figure.at(HINGES + side), figure.at(hand), figure.at(hand + 1)]
         };
-        [LEFT, RIGHT].map(of_side)
+        ([LEFT, RIGHT].map(of_side), [figure.chest, figure.head()])
     };
-    let pairs = ways(from).into_iter().flatten().zip(ways(to).into_iter().flatten());
-    let limbs = pairs.map(|(a, b): (Vec3, Vec3)| (a - b).norm()).fold(0.0, f64::max);
-    limbs.max(from.chest.angle_to(&to.chest)).max(from.head().angle_to(&to.head()))
+    figures.iter().map(parts).tuple_windows().map(|((ways, frames), (next_ways, next_frames))| {
+        let limbs = ways.as_flattened().iter().zip(next_ways.as_flattened());
+        let limbs = limbs.map(|(a, b)| (a - b).norm_squared()).fold(0.0, f64::max).sqrt();
+        frames.iter().zip(&next_frames).map(|(a, b)| a.angle_to(b)).fold(limbs, f64::max)
+    })
 }
