@@ -16,7 +16,7 @@ from oracle.cli import inspect, limber, replay
 from oracle.files import ROOT, robot_urdf, shared
 from oracle.mimicry import Performance, perform, performer
 from oracle.rays import angle_between
-from oracle.shows import at, joint
+from oracle.shows import at, cues, joint
 from oracle.shows import perform as show
 from oracle.surfaces import FAR, Block, Solids
 
@@ -57,6 +57,10 @@ def crouch(tmp_path):
     + [
         ("builtin", MAGE, "Running_A"),
         ("builtin", MAGE, "1H_Melee_Attack_Chop"),
+        ("builtin", MAGE, "1H_Ranged_Shooting"),
+        ("builtin", MAGE, "1H_Melee_Attack_Slice_Horizontal"),
+        ("builtin", MAGE, "2H_Melee_Attack_Spinning"),
+        ("builtin", MAGE, "Unarmed_Melee_Attack_Punch_A"),
         ("g1", "three_vrm_test.vrma", None),
         ("nao", "fair_wave.bvh", None),
     ],
@@ -252,6 +256,31 @@ def test_a_clip_that_a_stop_has_paused_never_takes_the_legs(tmp_path):
     run = performer("builtin").play(events, tmp_path, 100, 6)
     height = run.root[:, 2, 3] - run.root[0, 2, 3]
     assert height[run.tick(2)] < -0.1 and height[run.tick(4) :].min() > -0.01
+
+
+@pytest.mark.parametrize("clip_at,move_at", [(0, 2), (2, 0)])
+def test_another_players_move_takes_the_legs_and_neither_waits(clip_at, move_at, tmp_path):
+    keys = [placed(time, 0, (0, 0, -0.15)) for time in (0, 6)]
+    sequences = {
+        "crouch": {"elements": [{"animate": "a"}, {"start": 6, "cue": "end"}]},
+        "go": {"elements": [{"start": 0, "stop": 10, "translate": [3, 0, 0]}]},
+    }
+    events = [{"at": 0, "clips": {"a": {"keys": keys}}, "sequences": sequences}]
+    events += [{"at": clip_at, "play": "crouch"}, {"at": move_at, "play": "go"}]
+    run = performer("builtin").play(events, tmp_path, 100, 14)
+    ((end, _),) = cues(tmp_path / "out.mcap")
+    assert end < clip_at + 7.5
+    ahead = run.root[:, 0, 3] - run.root[0, 0, 3]
+    assert ahead[[run.tick(move_at + 4), -1]] == pytest.approx([1.2, 3], abs=0.15)
+    assert_planted(Performance("builtin", run, slice(None), "", np.empty(0)).feet())
+
+
+def test_a_move_after_a_clip_starts_from_where_the_clip_has_led(tmp_path):
+    elements = [{"animate": "a"}, {"start": 2, "stop": 4, "translate": [0, 0.3, 0]}]
+    clips = {"a": {"keys": [placed(0, 0), placed(2, 1)]}}
+    events = [{"at": 0, "clips": clips, "sequences": {"b": {"elements": elements}}, "play": "b"}]
+    run = performer("builtin").play(events, tmp_path, 100, 9)
+    assert run.root[-1, :2, 3] - run.root[0, :2, 3] == pytest.approx([1, 0.3], abs=0.02)
 
 
 def test_a_pelvis_in_centimetres_is_refused(tmp_path):

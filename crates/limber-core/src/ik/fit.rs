@@ -32,13 +32,16 @@ impl Fit {
         Self { rows, firsts, gradient: Values::zeros(), whitened }
     }
 
-    /// Adds `weight × |wanted − Σ column × x[unknown]|²`. The `columns` are in the order of their unknowns.
+    /// Adds `weight × |wanted − Σ column × x[unknown]|²`. Each unknown has at most one of the `columns`.
     pub fn add(&mut self, wanted: Vec3, weight: f64, columns: &[(usize, Vec3)]) {
+        let first = columns.iter().fold(MAX_DOFS, |first, column| first.min(column.0));
         for (place, &(unknown, column)) in columns.iter().enumerate() {
-            let (row, column) = (&mut self.rows[unknown], column * weight);
-            columns[..=place].iter().for_each(|(other, its)| row[*other] += column.dot(its));
+            let column = column * weight;
+            for (other, its) in &columns[..=place] {
+                self.rows[unknown.max(*other)][unknown.min(*other)] += column.dot(its);
+            }
             self.gradient[unknown] += column.dot(&wanted);
-            self.firsts[unknown] = self.firsts[unknown].min(columns[0].0);
+            self.firsts[unknown] = self.firsts[unknown].min(first);
         }
     }
 
@@ -155,7 +158,7 @@ mod tests {
             for _ in 0..6 {
                 let (first, weight) = (((draw() + 1.0) * 5.0) as usize, 1.1 + draw());
                 let mut vector = || Vec3::from_fn(|_, _| draw());
-                let (wanted, columns) = (vector(), [0, 1, 4].map(|at| (first + at, vector())));
+                let (wanted, columns) = (vector(), [1, 4, 0].map(|at| (first + at, vector())));
                 fit.add(wanted, weight, &columns);
                 plain.rows.extend((0..3).map(|axis| Row {
                     coefficients: columns.iter().map(|(at, it)| Values::ith(*at, it[axis])).sum(),

@@ -29,8 +29,9 @@ struct Member {
     capsules: Vec<Capsule>,
     /// It holds all their axes.
     hull: Capsule,
-    /// The middle of the hull's axis, and a little over half its length.
+    /// The middle of the hull's axis and a little over half its length; and the same of each capsule.
     ball: (Vec3, f64),
+    balls: Vec<(Vec3, f64)>,
 }
 
 #[derive(Debug, Clone)]
@@ -108,12 +109,26 @@ impl LegVolume {
                 continue;
             }
             // The last capsule of the one, and how far it is from the other's hull.
-            let mut known = (usize::MAX, 0.0);
+            let (mut known, axis) = ((usize::MAX, 0.0), hull.to - hull.from);
+            let per_square_length = axis.norm_squared().max(1e-24).recip();
             for (index, &Clearance { capsules: [i, j], distance, felt }) in
                 clearances.iter().enumerate()
             {
                 if known.0 != i {
-                    known = (i, one.capsules[i].distance(&hull) - hull.radius);
+                    // First from its middle, which takes no division.
+                    let (middle, half_length) = one.balls[i];
+                    let off = middle - hull.from;
+                    let off = off - axis * (off.dot(&axis) * per_square_length).clamp(0.0, 1.0);
+                    let is_far =
+                        off.norm_squared() > (half_length + reach - one.hull.radius).powi(2);
+                    known = (
+                        i,
+                        if is_far {
+                            f64::MAX
+                        } else {
+                            one.capsules[i].distance(&hull) - hull.radius
+                        },
+                    );
                 }
                 if known.1 >= distance + felt {
                     continue;
@@ -201,7 +216,14 @@ impl Member {
         let to_mount: Iso = to_base(link).inv_mul(&to_base(part.link?));
         let capsules = Vec::from_iter(part.capsules.iter().map(|it| it.transformed(&to_mount)));
         let hull = Capsule::round_axes(&capsules);
-        let ball = (hull.from.lerp(&hull.to, 0.5), 0.5 * (hull.to - hull.from).norm() + 1e-9);
-        Some(Self { mount, hull, ball, capsules })
+        let ball =
+            |it: &Capsule| (it.from.lerp(&it.to, 0.5), 0.5 * (it.to - it.from).norm() + 1e-9);
+        Some(Self {
+            mount,
+            hull,
+            ball: ball(&hull),
+            balls: capsules.iter().map(ball).collect(),
+            capsules,
+        })
     }
 }

@@ -49,7 +49,7 @@ const PADDING: f64 = 40.0;
 const MAX_STEP: f64 = 0.3;
 /// The error left after a Newton step is about the square of the step.
 const CONVERGED: f64 = 5e-5;
-const ROUGHLY: f64 = 5e-3;
+const ROUGHLY: f64 = 0.015;
 const MAX_ITERATIONS: usize = 12;
 /// The last iterations are damped so hard that they only put the soles right, wishes met or not.
 const PROJECTIONS: usize = 3;

@@ -11,6 +11,7 @@ pub mod leg_volume;
 pub mod legs;
 mod proximity;
 pub mod qp;
+mod sieve;
 mod solver;
 mod task;
 mod tree;

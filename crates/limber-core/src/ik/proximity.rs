@@ -3,7 +3,9 @@
 //! Few are, so few are measured. A pair of parts is first judged by a hull round each, and a capsule of the
 //! larger part by the hull of the smaller. And an odometer counts how far the parts can have moved, so what
 //! was measured once is not measured again until its gap could have been used up.
+//! Each of those stages goes through all that the last has left, before the next begins.
 
+use super::sieve::Sieve;
 use super::{Dofs, Site, Tree};
 use crate::math::{Capsule, Iso, Vec3, transform_point};
 use crate::rig::{BASE, Rig};
@@ -53,6 +55,11 @@ pub struct Proximity {
     pairs: Vec<Pair>,
     groups: Vec<Group>,
     gaps: Vec<Gap>,
+    /// What is left after each stage of a search: pairs, and places in `near` with groups and with gaps.
+    due_pairs: Sieve<usize>,
+    near: Sieve<Near>,
+    due_groups: Sieve<(usize, usize)>,
+    due_gaps: Sieve<(usize, usize, usize)>,
     pub contacts: ArrayVec<Contact, MAX_CONTACTS>,
     /// The distances that were measured to find them.
     pub work: usize,
@@ -112,6 +119,22 @@ struct Gap {
     closes_at: f64,
 }
 
+/// A pair whose hulls are near, in the frame of its first part.
+#[derive(Debug, Clone, Copy, smart_default::SmartDefault)]
+struct Near {
+    pair: usize,
+    /// Of the second part: now, and when it was last kept.
+    b_to_a: Iso,
+    before: Iso,
+    #[default(Capsule { from: Vec3::zeros(), to: Vec3::zeros(), radius: 0.0 })]
+    hull: Capsule,
+    middle: Vec3,
+    half_length: f64,
+    /// Of the pair's own odometer.
+    reading: f64,
+    far: f64,
+}
+
 impl Proximity {
     /// Of the pairs that a dof of `tree`, whose root is the base, can part. The tree takes in their joints.
     pub fn new(rig: &Rig, tree: &mut Tree) -> Self {
@@ -144,6 +167,8 @@ impl Proximity {
                 pair.clearances.iter().map(|it| (order.map(|at| it.capsules[at]), it.distance));
             own.add_pair(index, parts, dofs, rows.sorted_by_key(|row| row.0).collect());
         }
+        (own.due_pairs, own.near) = (Sieve::new(own.pairs.len()), Sieve::new(own.pairs.len()));
+        (own.due_groups, own.due_gaps) = (Sieve::new(own.groups.len()), Sieve::new(own.gaps.len()));
         own
     }
 
@@ -229,88 +254,136 @@ impl Proximity {
 
     /// Sets `contacts`, of the pairs that count by the dofs between their parts.
     pub fn find(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) {
-        self.contacts.clear();
-        self.work = 0;
-        for index in 0..self.pairs.len() {
-            let pair = &self.pairs[index];
-            let [a, b] = pair.parts.map(|part| &self.parts[part]);
-            let reading = a.odometer.reading + b.odometer.reading;
-            let far = berth.far(reading - a.kept.reading - b.kept.reading);
-            if pair.closes_at - reading <= far && counts(pair.dofs) {
-                self.pairs[index].closes_at = reading + self.measure(index, far, berth);
-            }
+        self.due_pairs.clear();
+        for (index, pair) in self.pairs.iter().enumerate() {
+            let (reading, far) = pair.span(&self.parts, berth);
+            self.due_pairs.offer(index, (pair.closes_at - reading <= far) & counts(pair.dofs));
+        }
+        self.work = 3 * self.due_pairs.len;
+        self.measure_hulls(berth);
+        self.measure_groups(berth);
+        self.measure_gaps(berth);
+        for &(_, group) in self.due_groups.kept() {
+            let group = &mut self.groups[group];
+            group.closes_at = least(self.gaps[group.gaps.clone()].iter().map(|gap| gap.closes_at));
+        }
+        for near in self.near.kept() {
+            let pair = &mut self.pairs[near.pair];
+            let closes_at = least(self.groups[pair.groups.clone()].iter().map(|it| it.closes_at));
+            pair.closes_at = pair.span(&self.parts, berth).0 + (closes_at - pair.odometer.reading);
         }
     }
 
-    /// Heeds a pair's contacts, which have gaps within `far`. No gap is narrower than what it returns.
-    fn measure(&mut self, index: usize, mut far: f64, berth: &Berth) -> f64 {
-        let Self { parts, pairs, groups, gaps, contacts, work } = self;
-        *work += 3;
-        let pair = &mut pairs[index];
-        let [a, b] = pair.parts.map(|part| &parts[part]);
-        let b_to_a = a.odometer.pose.inv_mul(&b.odometer.pose);
-        let hull = b.hull.transformed(&b_to_a);
-        let apart = a.hull.distance(&hull) - pair.reach;
-        if apart > far {
-            return apart;
+    /// From `due_pairs` to those that are `near`.
+    fn measure_hulls(&mut self, berth: &Berth) {
+        self.near.clear();
+        for &index in self.due_pairs.kept() {
+            let pair = &mut self.pairs[index];
+            let [a, b] = [&self.parts[pair.parts[0]], &self.parts[pair.parts[1]]];
+            let b_to_a = a.odometer.pose.inv_mul(&b.odometer.pose);
+            let (hull, (reading, far)) =
+                (b.hull.transformed(&b_to_a), pair.span(&self.parts, berth));
+            let apart = a.hull.distance(&hull) - pair.reach;
+            pair.closes_at = reading + apart;
+            self.near
+                .offer(Near { pair: index, b_to_a, hull, far, ..Near::default() }, apart <= far);
         }
-        pair.odometer.move_to(&b_to_a, &b.hull);
-        let mut before = Odometer::default();
-        if berth.braking.is_some() {
-            before.pose = a.kept.pose.inv_mul(&b.kept.pose);
-            far = far.min(berth.far(before.way_to(&b_to_a, &b.hull)));
-        }
-        let (reading, mut least) = (pair.odometer.reading, f64::MAX);
-        let (middle, half_length) =
-            ((hull.from + hull.to) / 2.0, (hull.to - hull.from).norm() / 2.0);
-        *work += pair.groups.len() / 4;
-        for Group { capsule, per_square_length, reach, closes_at, gaps: own } in
-            &mut groups[pair.groups.clone()]
-        {
-            if *closes_at - reading <= far {
-                // First from the hull's middle, which takes no division.
-                let (axis, off) = (capsule.to - capsule.from, middle - capsule.from);
-                let along = (off.dot(&axis) * *per_square_length).clamp(0.0, 1.0);
-                *closes_at = reading + (off - axis * along).norm() - half_length - *reach;
+    }
+
+    /// From the pairs that are `near` to the `due_groups`.
+    fn measure_groups(&mut self, berth: &Berth) {
+        let Self { parts, pairs, groups, near, due_groups, work, .. } = self;
+        due_groups.clear();
+        for (place, near) in near.items[..near.len].iter_mut().enumerate() {
+            let (pair, Capsule { from, to, .. }) = (&mut pairs[near.pair], near.hull);
+            let [a, b] = [&parts[pair.parts[0]], &parts[pair.parts[1]]];
+            pair.odometer.move_to(&near.b_to_a, &b.hull);
+            if berth.braking.is_some() {
+                near.before = a.kept.pose.inv_mul(&b.kept.pose);
+                let before = Odometer { pose: near.before, reading: 0.0 };
+                near.far = near.far.min(berth.far(before.way_to(&near.b_to_a, &b.hull)));
             }
-            if *closes_at - reading <= far && own.len() > 2 {
+            (near.reading, near.middle) = (pair.odometer.reading, (from + to) / 2.0);
+            near.half_length = (to - from).norm() / 2.0;
+            *work += pair.groups.len() / 4;
+            for (index, group) in pair.groups.clone().zip(&groups[pair.groups.clone()]) {
+                due_groups.offer((place, index), near.is_due(group.closes_at));
+            }
+        }
+        // First from the hull's middle, which takes no division.
+        due_groups.retain(|(place, group)| {
+            let (near, group) = (&near.items[place], &mut groups[group]);
+            let (axis, off) =
+                (group.capsule.to - group.capsule.from, near.middle - group.capsule.from);
+            let along = (off.dot(&axis) * group.per_square_length).clamp(0.0, 1.0);
+            group.closes_at =
+                near.reading + (off - axis * along).norm() - near.half_length - group.reach;
+            near.is_due(group.closes_at)
+        });
+        due_groups.retain(|(place, group)| {
+            let (near, group) = (&near.items[place], &mut groups[group]);
+            if group.gaps.len() > 2 {
                 *work += 1;
-                *closes_at = reading + capsule.distance(&hull) - *reach;
+                group.closes_at = near.reading + group.capsule.distance(&near.hull) - group.reach;
             }
-            if *closes_at - reading <= far {
-                *closes_at = f64::MAX;
-                for (key, gap) in own.clone().zip(&mut gaps[own.clone()]) {
-                    if gap.closes_at - reading <= far {
-                        *work += 2;
-                        let other = &b.capsules[gap.other];
-                        let [point, nearest] = capsule.nearest(&other.transformed(&b_to_a));
-                        let (distance, clearance) =
-                            ((point - nearest).norm(), gap.clearance + berth.margin);
-                        gap.closes_at = reading + distance - gap.clearance;
-                        let mut room = distance - clearance;
-                        if let Some(braking) =
-                            berth.braking.filter(|_| distance - gap.clearance <= far)
-                        {
-                            let [own, others] = capsule.nearest(&other.transformed(&before.pose));
-                            room -= braking.least([own - others, point - nearest], clearance);
-                        }
-                        if room < berth.notice {
-                            let normal = a.odometer.pose
-                                * (point - nearest).try_normalize(1e-9).unwrap_or(Vec3::x());
-                            let point = transform_point(&a.odometer.pose, &point);
-                            heed(
-                                contacts,
-                                berth,
-                                Contact { key, sites: [a.site, b.site], point, normal, room },
-                            );
-                        }
-                    }
-                    *closes_at = closes_at.min(gap.closes_at);
-                }
+            near.is_due(group.closes_at)
+        });
+    }
+
+    /// From the `due_groups` to the `contacts`.
+    fn measure_gaps(&mut self, berth: &Berth) {
+        let Self { parts, pairs, groups, gaps, near, due_groups, due_gaps, contacts, .. } = self;
+        due_gaps.clear();
+        for &(place, group) in due_groups.kept() {
+            for key in groups[group].gaps.clone() {
+                due_gaps.offer((place, group, key), near.items[place].is_due(gaps[key].closes_at));
             }
-            least = least.min(*closes_at - reading);
         }
-        least
+        self.work += 2 * due_gaps.len;
+        contacts.clear();
+        for &(place, group, key) in due_gaps.kept() {
+            let (near, capsule, gap) = (&near.items[place], &groups[group].capsule, &mut gaps[key]);
+            let [a, b] = pairs[near.pair].parts.map(|part| &parts[part]);
+            let other = &b.capsules[gap.other];
+            let [point, nearest] = capsule.nearest(&other.transformed(&near.b_to_a));
+            let (distance, clearance) = ((point - nearest).norm(), gap.clearance + berth.margin);
+            gap.closes_at = near.reading + distance - gap.clearance;
+            let mut room = distance - clearance;
+            if let Some(braking) = berth.braking.filter(|_| distance - gap.clearance <= near.far) {
+                let [own, others] = capsule.nearest(&other.transformed(&near.before));
+                room -= braking.least([own - others, point - nearest], clearance);
+            }
+            if room < berth.notice {
+                let normal =
+                    a.odometer.pose * (point - nearest).try_normalize(1e-9).unwrap_or(Vec3::x());
+                let point = transform_point(&a.odometer.pose, &point);
+                heed(
+                    contacts,
+                    berth,
+                    Contact { key, sites: [a.site, b.site], point, normal, room },
+                );
+            }
+        }
+    }
+}
+
+fn least(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(f64::MAX, |least, value| if value < least { value } else { least })
+}
+
+impl Pair {
+    /// The sum of its parts' odometers, and the widest gap that can be a contact.
+    #[inline]
+    fn span(&self, parts: &[Part], berth: &Berth) -> (f64, f64) {
+        let (a, b) = (&parts[self.parts[0]], &parts[self.parts[1]]);
+        let reading = a.odometer.reading + b.odometer.reading;
+        (reading, berth.far(reading - a.kept.reading - b.kept.reading))
+    }
+}
+
+impl Near {
+    fn is_due(&self, closes_at: f64) -> bool {
+        closes_at - self.reading <= self.far
     }
 }
 

@@ -27,11 +27,11 @@ const DAMPING: f64 = 0.015;
 /// Radians: the longest step, and one that ends the search.
 const STRIDE: f64 = 0.15;
 const SETTLED: f64 = 0.02;
-/// Radians: how far a joint goes before collisions are searched for on its way.
+/// Radians: how far a joint goes before collisions are searched for again.
 const NEARBY: f64 = 0.25;
 /// Metres at scale 1: what is kept beyond each clearance, and from how far off it is heeded.
 const MARGIN: f64 = 0.0018;
-const NOTICE: f64 = 0.004;
+const NOTICE: f64 = 0.003;
 /// Radians: the most that the arms make up for.
 const MADE_UP: f64 = 0.7;
 /// Poses of each arm to start a search from.
@@ -81,7 +81,7 @@ pub struct Follower {
 #[derive(Clone, Copy)]
 pub struct Fitted {
     pub pose: Values,
-    /// Of each arm, in radians squared.
+    /// Of each arm, in about radians squared.
     pub costs: [f64; 2],
     pub misses: Misses,
     /// Metres. Above zero, a collision is too near.
@@ -95,7 +95,9 @@ struct ArmSites {
     /// Along their x axes: any elbow's hinge, the fingers and the thumb.
     axes: [Option<Site>; 3],
     length: f64,
-    /// Poses, with the directions of their segments in the frame of the chest.
+    /// Those that move the wrist against the chest.
+    moving: Dofs,
+    /// Poses, with the directions of their segments in the frame of the chest. None until one is needed.
     starts: Vec<(Values, [Vec3; 2])>,
 }
 
@@ -172,11 +174,11 @@ impl Follower {
         self.rest
     }
 
-    /// Begins a step from `positions`, and returns how much deeper than a key may be any overlap is.
-    fn search(&mut self, positions: &Values, goal: &Goal) -> f64 {
+    /// Begins a step from `pose`, and returns by how much any collision is too near.
+    fn search(&mut self, pose: &Values, goal: &Goal) -> f64 {
         // A clip may be played anywhere, so obstacles are put far off.
-        self.solver.place(positions, goal.positions, &Iso::translation(1e5, 0.0, 0.0));
-        self.searched = *positions;
+        self.solver.place(pose, goal.positions, &Iso::translation(1e5, 0.0, 0.0));
+        self.searched = *pose;
         self.solver.find_limits(&self.berth, |_| true) - 0.5 * self.berth.margin
     }
 
@@ -225,8 +227,11 @@ impl Follower {
     }
 
     /// `positions`, with one arm in the known pose that is most like the figure's.
-    pub fn start(&self, side: usize, positions: &Values, figure: &Figure) -> Option<Values> {
-        let (arm, mut start) = (self.arms[side].as_ref()?, *positions);
+    pub fn start(&mut self, side: usize, positions: &Values, goal: &Goal) -> Option<Values> {
+        let (arm, figure, mut start) = (self.arms[side].as_mut()?, goal.figure, *positions);
+        if arm.starts.is_empty() {
+            arm.starts = arm.scatter(&mut self.solver.tree, self.rest, goal.positions);
+        }
         let wanted = arm.ways(figure, side).map(|way| figure.chest.inverse() * way);
         let likeness = |ways: &[Vec3; 2]| ways[0].dot(&wanted[0]) + ways[1].dot(&wanted[1]);
         let (best, _) =
@@ -296,9 +301,9 @@ impl Follower {
             for (segment, (ends, way)) in
                 arm.points.windows(2).zip(arm.ways(figure, side)).enumerate()
             {
-                let (miss, own) = tasks.span([&ends[0], &ends[1]], on_chest * way, LIMB);
+                let own = tasks.span([&ends[0], &ends[1]], on_chest * way, LIMB);
                 misses[2 + 2 * side + segment] = (!asks).then(|| own.angle(&(seen * way)));
-                cost += miss * miss;
+                cost += (own - on_chest * way).norm_squared();
             }
             let columns =
                 [(HINGES + side, HINGE), (HANDS[side], HAND[0]), (HANDS[side] + 1, HAND[1])];
@@ -333,22 +338,25 @@ impl ArmSites {
         let hinge = arm.elbow.map(|elbow| elbow[1]).filter(|(_, axis)| axis.norm() > 0.5);
         let mut along = along;
         let axes = [hinge, fingers, thumb].map(|mark| mark.map(&mut along));
-        let (mut random, rest) = (rand_pcg::Pcg32::seed_from_u64(0), tree.gather(&rig.rest));
         let moving = dofs & tree.dofs_between(chest, &points[points.len() - 1]);
+        Self { dofs, points, axes, length: arm.length, moving, starts: Vec::new() }
+    }
+
+    fn scatter(&self, tree: &mut Tree, rest: Values, given: &[f64]) -> Vec<(Values, [Vec3; 2])> {
+        let (mut random, points) = (rand_pcg::Pcg32::seed_from_u64(0), &self.points);
         let start = |_| {
             let mut pose = rest;
-            for dof in each(moving) {
+            for dof in each(self.moving) {
                 let (limits, rest) = (tree.dofs[dof].limits, rest[dof]);
                 let share = random.random_range(0.05..0.95);
                 pose[dof] = lerp(limits.lower.max(rest - 3.2), limits.upper.min(rest + 3.2), share);
             }
-            tree.place(&pose, &rig.rest);
+            tree.place(&pose, given);
             let at = |point: usize| tree.origin(&points[point]);
             let way = |to: usize| (at(to) - at(to - 1)).try_normalize(1e-9).unwrap_or_default();
             (pose, [way(1), way(points.len() - 1)])
         };
-        let starts = (0..STARTS).map(start).collect();
-        Self { dofs, points, axes, length: arm.length, starts }
+        (0..STARTS).map(start).collect()
     }
 
     /// Of a figure's upper arm and forearm. An arm with no elbow goes straight to the wrist.
@@ -361,7 +369,7 @@ impl ArmSites {
     }
 }
 
-/// Each returns its miss, and adds itself to any `fit`, for these `dofs` to serve.
+/// Each adds itself to any `fit`, for these `dofs` to serve.
 struct Tasks<'a> {
     tree: &'a Tree,
     fit: Option<&'a mut Fit>,
@@ -378,14 +386,15 @@ impl Tasks<'_> {
     ) {
         let Some(fit) = &mut self.fit else { return };
         let mut columns = ArrayVec::<(usize, Vec3), MAX_DOFS>::new();
-        columns.extend(each(self.dofs).map(|dof| (dof, Vec3::zeros())));
         for (site, point, sign) in ends {
             self.tree.motions(site, point, self.dofs, |dof, motion| {
-                let place = (self.dofs & ((1 << dof) - 1)).count_ones() as usize;
-                columns[place].1 += column(motion) * *sign;
+                let column = column(motion) * *sign;
+                match columns.iter_mut().find(|known| known.0 == dof) {
+                    Some(known) => known.1 += column,
+                    None => columns.push((dof, column)),
+                }
             });
         }
-        columns.retain(|(_, column)| *column != Vec3::zeros());
         fit.add(wanted, weight, &columns);
     }
 
@@ -403,16 +412,19 @@ impl Tasks<'_> {
         self.add((wanted, weight), &[(site, Vec3::zeros(), 1.0)], |[_, turn]| turn.cross(&own));
     }
 
-    /// The way from one site to the other is to be `goal`. It also returns that way.
-    fn span(&mut self, ends: [&Site; 2], goal: Vec3, weight: f64) -> (f64, Vec3) {
+    /// The way from one site to the other is to be `goal`. It returns that way.
+    fn span(&mut self, ends: [&Site; 2], goal: Vec3, weight: f64) -> Vec3 {
         let [from, to] = ends.map(|site| self.tree.origin(site));
         let per_length = (to - from).norm().max(1e-6).recip();
         let own = (to - from) * per_length;
-        let miss = own.dot(&goal).clamp(-1.0, 1.0).acos();
-        let wanted = turning_axis(&own, &goal).cross(&own) * miss;
+        let wanted = match own.dot(&goal) {
+            // So small an angle is its sine.
+            cos @ 0.99.. => goal - own * cos,
+            cos => turning_axis(&own, &goal).cross(&own) * cos.max(-1.0).acos(),
+        };
         let ends = [(ends[0], from, -per_length), (ends[1], to, per_length)];
         self.add((wanted, weight), &ends, |[shift, _]| shift - own * own.dot(&shift));
-        (miss, own)
+        own
     }
 
     fn point(&mut self, site: &Site, goal: Vec3, weight: f64) -> f64 {

@@ -83,7 +83,7 @@ impl Upper<'_> {
             }
             for side in [LEFT, RIGHT].into_iter().filter(|_| (key - first) % PATIENCE == 0) {
                 let Fitted { pose, costs, .. } = &all[key];
-                let start = (costs[side] > ASTRAY).then(|| follower.start(side, pose, goal.figure));
+                let start = (costs[side] > ASTRAY).then(|| follower.start(side, pose, &goal));
                 let Some(start) = start.flatten() else { continue };
                 let found = follower.follow(start, &goal, 12);
                 if found.costs[side] + 0.5 * ASTRAY > 0.5 * costs[side] {

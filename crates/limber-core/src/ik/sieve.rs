@@ -1,0 +1,40 @@
+//! A list that takes or leaves each item without a branch.
+//!
+//! Whether a capsule is near cannot be predicted, and is known only after a division and a square root. A branch on
+//! it would keep the processor from measuring the next capsule meanwhile.
+
+#[derive(Debug, Default)]
+pub struct Sieve<T> {
+    /// Only the first `len` mean anything.
+    pub items: Vec<T>,
+    pub len: usize,
+}
+
+impl<T: Copy + Default> Sieve<T> {
+    /// For so many offers between two clearings.
+    pub fn new(room: usize) -> Self {
+        Self { items: vec![T::default(); room], len: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    #[inline]
+    pub fn offer(&mut self, item: T, is_kept: bool) {
+        self.items[self.len] = item;
+        self.len += usize::from(is_kept);
+    }
+
+    #[inline]
+    pub fn retain(&mut self, mut keeps: impl FnMut(T) -> bool) {
+        for place in 0..std::mem::take(&mut self.len) {
+            let item = self.items[place];
+            self.offer(item, keeps(item));
+        }
+    }
+
+    pub fn kept(&self) -> &[T] {
+        &self.items[..self.len]
+    }
+}
