@@ -235,7 +235,7 @@ fn bad_input_gets_one_message_and_status_2_and_nothing_is_lost() {
     desk.write("hits.yaml", "events:\n  - {at: 9, hits: {front_border: 3, back_border: 1}}");
     desk.write("frame.yaml", "events: [{at: 9, look: [1, 0, 0], frame: Head}]");
     desk.write("broken.urdf", "<robot name='r'><link");
-    desk.write("old.bag", "#ROSBAG V2.0\n");
+    desk.write("old.bag", "#ROSRECORD V1.2\n");
     desk.write("stub.mcap", mcap::MAGIC);
     desk.write_bag("a.mcap", &[(EPOCH, "/look_point", POINT, point([2.0, 0.0, 1.0]))]);
     desk.write_bag("sim.mcap", &[(0, "/look_point", POINT, point([2.0, 0.0, 1.0]))]);
@@ -245,8 +245,8 @@ fn bad_input_gets_one_message_and_status_2_and_nothing_is_lost() {
         ("missing.yaml", "missing.yaml"),
         ("kept.mcap", "not an MCAP file"),
         ("stub.mcap", "cut short"),
-        ("old.bag", "ROS 1"),
-        ("folder", "no .mcap or .db3 file"),
+        ("old.bag", "rosbag fix"),
+        ("folder", "no .mcap, .db3 or .bag file"),
         ("typo.yaml", "typo.yaml:2"),
         ("hits.yaml", "hits.yaml:2"),
         ("frame.yaml", "the nearest is `head`"),

@@ -152,19 +152,6 @@ fn real_bags_give_their_recorded_counts() {
 }
 
 #[test]
-fn ros_1_bags_are_refused_with_the_remedy() {
-    let bags = [
-        ("ros1/rgbd_cloud.bag", "ROS 1", "rosbags-convert"),
-        ("ros1/ouster_os1_ros1_profile.mcap", "ROS 1", "rosbags-convert"),
-    ];
-    for (name, cause, remedy) in bags {
-        let Some(path) = test_data::path(&format!("bags/{name}")) else { return };
-        let message = read(&path).unwrap_err().to_string();
-        assert!(message.contains(cause) && message.contains(remedy), "{message}");
-    }
-}
-
-#[test]
 fn an_output_replaces_the_old_file_only_when_it_is_finished() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.mcap");

@@ -12,12 +12,12 @@ from oracle.files import ROOT
 from oracle.inputs import Inputs
 
 MESSAGES = 600
-# For each of the nine forms, so over 200 of each kind in all.
+# For each form, so over 200 of each kind in all.
 TRIALS = 23
 # Address space, in KiB: ample for the run, and short of what a length with a high bit set asks for.
 MEMORY_LIMIT = 200_000
 # These have a checksum over every message, so no flip may pass unseen.
-CHECKED = ("mcap_zstd", "mcap_lz4", "mcap_plain")
+CHECKED = ("mcap_zstd", "mcap_lz4", "mcap_plain", "ros1_mcap")
 
 
 @pytest.fixture(scope="module", params=storage.FORMS)

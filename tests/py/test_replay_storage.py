@@ -1,13 +1,10 @@
 """Every way of storing a bag gives the same run, and the input is never touched."""
 
 import os
-import re
 import shutil
 import sqlite3
 import subprocess
-import sys
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,15 +61,6 @@ def test_a_real_lidar_message_gives_the_same_points_as_rosbags():
     found = inspect(file)
     assert (found["points"], found["valid"]) == (64_000, 64_000 - 4578)
     assert found["crc32"] == zlib.crc32(valid.tobytes())
-
-
-def test_the_command_that_is_given_for_a_ros_1_bag_makes_one_that_replays(tmp_path):
-    refusal = limber("replay", shared("bags/ros1/rgbd_cloud.bag"))
-    program, *arguments = re.findall("`(.*?)`", refusal.stderr)[-1].split()
-    subprocess.run([Path(sys.executable).with_name(program), *arguments], cwd=tmp_path, check=True)
-    advice = limber("replay", tmp_path / "converted").stderr
-    remap = re.search(r"--remap (\S+)", advice)[1]
-    assert "1 terrain" in limber("replay", tmp_path / "converted", "--remap", remap).stdout
 
 
 def inputs(seconds=1.0, first=0.0):

@@ -20,8 +20,10 @@ FLOAT32 = 7
 
 
 @cache
-def typestore() -> Typestore:
-    store = get_typestore(Stores.ROS2_JAZZY)
+def typestore(distribution: Stores = Stores.ROS2_JAZZY) -> Typestore:
+    store = get_typestore(distribution)
+    transforms = "geometry_msgs/TransformStamped[] transforms"
+    store.register(get_types_from_msg(transforms, "tf2_msgs/msg/TFMessage"))
     store.register(get_types_from_msg((ROOT / "msg/Impact.msg").read_text(), "limber/msg/Impact"))
     return store
 
@@ -33,6 +35,10 @@ def message(kind: str, *fields: Any, **named: Any) -> Any:
 
 def serialize(content: Any) -> bytes:
     return bytes(typestore().serialize_cdr(content, content.__msgtype__))
+
+
+def serialize_ros1(content: Any) -> bytes:
+    return bytes(typestore().cdr_to_ros1(serialize(content), content.__msgtype__))
 
 
 def header(time: float, frame: str) -> Any:

@@ -1,15 +1,23 @@
-//! What a file of a bag holds, in either storage: channels, and blocks that can each be read alone.
+//! What a file of a bag holds, in any storage: channels, and blocks that can each be read alone.
 
+use super::ros1_message::Layout;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 
 /// The most that one message or unpacked chunk may hold. Buffers grow with the bytes that are really
 /// there, never to a size that the file claims.
 pub const MAX_RECORD: u64 = 256 << 20;
 /// The size at which a run of messages outside chunks is split.
 pub const BLOCK_BYTES: u64 = 1 << 20;
+/// A longer name is cut to this. ROS allows 255.
+const MAX_NAME_BYTES: usize = 512;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default)]
 pub struct Channel {
     pub topic: String,
     pub type_name: String,
@@ -17,12 +25,14 @@ pub struct Channel {
     /// A publisher offered its last message to late joiners.
     pub is_latched: bool,
     pub controller: Option<u32>,
+    /// Of ROS 1 messages whose definition is known.
+    pub layout: Option<Arc<Layout>>,
 }
 
 /// A chunk, or a run of messages.
 #[derive(Debug, Clone)]
 pub struct Block {
-    /// Bytes of an MCAP file, or row ids of a database.
+    /// Bytes of a file, or row ids of a database.
     pub span: Range<u64>,
     /// Of its earliest and latest messages.
     pub times: [i64; 2],
@@ -105,4 +115,79 @@ pub fn channel_bit(channel: u64) -> u64 {
 /// Within half the range, so that adding a duration to it cannot overflow.
 pub fn log_time(stored: u64) -> i64 {
     stored.min(i64::MAX as u64 / 2) as i64
+}
+
+/// `span` lies inside the file.
+pub fn bytes(file: &File, span: &Range<u64>) -> Result<Vec<u8>, Fault> {
+    let length = span.end - span.start;
+    if length > MAX_RECORD {
+        return Err(Fault::too_large("a record"));
+    }
+    let mut bytes = vec![0; length as usize];
+    file.read_exact_at(&mut bytes, span.start)?;
+    Ok(bytes)
+}
+
+pub fn cut_at(offset: u64) -> String {
+    format!("is cut short or damaged at byte {offset}")
+}
+
+pub fn short() -> Fault {
+    Fault::Damage("a record ends early".into())
+}
+
+pub fn unknown_compression(name: &str) -> Fault {
+    Fault::Damage(format!("a chunk's compression is {name:.20?}"))
+}
+
+/// The records of a chunk, through any `decoder`. With no `size`, it is cut short, and gives what is left of it.
+pub fn unpacked<'a>(
+    packed: &'a [u8],
+    size: Option<u64>,
+    decoder: impl FnOnce(&'a [u8]) -> Result<Option<Box<dyn Read + 'a>>, Fault>,
+) -> Result<Cow<'a, [u8]>, Fault> {
+    if size > Some(MAX_RECORD) {
+        return Err(Fault::too_large("a chunk, once unpacked,"));
+    }
+    let (mut records, most) = (Cow::Borrowed(packed), size.map_or(MAX_RECORD, |size| size + 1));
+    if let Some(decoder) = decoder(packed)? {
+        let mut plain = Vec::new();
+        if let (Err(error), Some(_)) = (decoder.take(most).read_to_end(&mut plain), size) {
+            return Err(Fault::Damage(format!("a chunk cannot be unpacked ({error})")));
+        }
+        records = plain.into();
+    }
+    if size.is_some_and(|size| size != records.len() as u64) {
+        return Err(Fault::Damage("a chunk is not of the size that it says".into()));
+    }
+    Ok(records)
+}
+
+pub fn name(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_NAME_BYTES)]).into_owned()
+}
+
+/// The bytes that are still to be read.
+pub struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Fields<'a> {
+    pub fn take(&mut self, length: u64) -> Option<&'a [u8]> {
+        self.0.split_off(..usize::try_from(length).ok()?)
+    }
+
+    /// An unsigned little-endian integer of `N` bytes.
+    pub fn number<const N: usize>(&mut self) -> Option<u64> {
+        let mut bytes = [0; 8];
+        bytes[..N].copy_from_slice(self.take(N as u64)?);
+        Some(u64::from_le_bytes(bytes))
+    }
+
+    pub fn nested(&mut self) -> Option<Self> {
+        let length = self.number::<4>()?;
+        self.take(length).map(Self)
+    }
+
+    pub fn text(&mut self) -> Option<String> {
+        Some(name(self.nested()?.0))
+    }
 }

@@ -15,9 +15,9 @@ pub const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 pub enum Storage {
     Mcap,
     Sqlite,
-    /// One of those two, compressed as a whole.
-    Zstd,
     Ros1,
+    /// One of those, compressed as a whole.
+    Zstd,
     Unknown,
 }
 
@@ -25,11 +25,12 @@ impl Storage {
     pub fn of(path: &Path) -> std::io::Result<Self> {
         let mut start = Vec::new();
         File::open(path)?.take(16).read_to_end(&mut start)?;
-        let magics: [(&[u8], _); 4] = [
+        let magics: [(&[u8], _); 5] = [
             (mcap::MAGIC, Self::Mcap),
             (b"SQLite format 3", Self::Sqlite),
             (ZSTD_MAGIC, Self::Zstd),
             (b"#ROSBAG", Self::Ros1),
+            (b"#ROSRECORD", Self::Ros1),
         ];
         let found = magics.into_iter().find(|(magic, _)| start.starts_with(magic));
         Ok(found.map_or(Self::Unknown, |(_, storage)| storage))
@@ -92,7 +93,10 @@ fn folder_files(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<PathBuf
         });
     }
     if files.is_empty() {
-        return Err(BagError::new(folder, "is not a bag: the folder holds no .mcap or .db3 file"));
+        return Err(BagError::new(
+            folder,
+            "is not a bag: the folder holds no .mcap, .db3 or .bag file",
+        ));
     }
     Ok(files)
 }

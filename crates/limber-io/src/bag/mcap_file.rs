@@ -1,15 +1,15 @@
 //! Finds the blocks of an MCAP file: from its index where that is whole, or else by reading it all.
 
-use super::block::{BLOCK_BYTES, Block, Contents, Entry, Fault, MAX_RECORD};
+use super::block::{BLOCK_BYTES, Block, Contents, Entry, Fault, MAX_RECORD, bytes, cut_at};
 use super::mcap_records::{Record, visit_all};
+use super::ros1_message::Layout;
 use mcap::MAGIC;
 use mcap::records::{Footer, Record as Raw, op};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::Arc;
 
 /// An opcode and a length.
 pub const PREFIX: u64 = 9;
@@ -22,8 +22,8 @@ struct Indexer {
     file: File,
     size: u64,
     contents: Contents,
-    /// Type names.
-    schemas: BTreeMap<u64, String>,
+    /// Type names, and the layouts of those of ROS 1.
+    schemas: BTreeMap<u64, (String, Option<Arc<Layout>>)>,
     /// By channel.
     schema_ids: BTreeMap<u64, u64>,
     /// As the statistics count them.
@@ -50,7 +50,9 @@ pub fn index(path: &Path) -> Result<Contents, Fault> {
     }
     let Indexer { mut contents, schemas, schema_ids, .. } = indexer;
     for (id, channel) in &mut contents.channels {
-        channel.type_name = schemas.get(&schema_ids[id]).cloned().unwrap_or_default();
+        let (type_name, layout) = schemas.get(&schema_ids[id]).cloned().unwrap_or_default();
+        (channel.type_name, channel.layout) =
+            (type_name, layout.filter(|_| channel.encoding == "ros1"));
     }
     Ok(contents)
 }
@@ -61,21 +63,6 @@ pub fn read(path: &Path, block: &Block, mut visit: impl FnMut(Entry)) -> Result<
             visit(entry);
         }
     })
-}
-
-/// `span` lies inside the file.
-fn bytes(file: &File, span: &Range<u64>) -> Result<Vec<u8>, Fault> {
-    let length = span.end - span.start;
-    if length > MAX_RECORD {
-        return Err(Fault::too_large("a record"));
-    }
-    let mut bytes = vec![0; length as usize];
-    file.read_exact_at(&mut bytes, span.start)?;
-    Ok(bytes)
-}
-
-fn cut_at(offset: u64) -> String {
-    format!("is cut short or damaged at byte {offset}")
 }
 
 impl Indexer {
@@ -115,7 +102,7 @@ impl Indexer {
 
     fn note(&mut self, record: Record) {
         match record {
-            Record::Schema { id, name } => drop(self.schemas.insert(id, name)),
+            Record::Schema { id, name, layout } => drop(self.schemas.insert(id, (name, layout))),
             Record::Channel { id, schema, channel } => {
                 self.contents.channels.insert(id, channel);
                 self.schema_ids.insert(id, schema);

@@ -3,16 +3,15 @@
 //! The `mcap` crate reserves whatever length a string or a record claims, so one flipped bit can cost
 //! gigabytes. It parses only the records that have no string; the others are read here, as slices.
 
-use super::block::{Block, Channel, Entry, Fault, MAX_RECORD, channel_bit, is_latched, log_time};
+use super::block::*;
+use super::ros1_message::Layout;
 use mcap::records::{Record as Raw, Statistics, op};
 use std::borrow::Cow;
 use std::io::Read;
-
-/// A longer name is cut to this. ROS allows 255.
-const MAX_NAME_BYTES: usize = 512;
+use std::sync::Arc;
 
 pub enum Record<'a> {
-    Schema { id: u64, name: String },
+    Schema { id: u64, name: String, layout: Option<Arc<Layout>> },
     Channel { id: u64, schema: u64, channel: Channel },
     Message(Entry<'a>),
     ChunkIndex(Block),
@@ -64,22 +63,20 @@ fn visit_one(opcode: u8, body: &[u8], visit: &mut impl FnMut(Record)) -> Result<
     record.map(visit).ok_or_else(short)
 }
 
-fn short() -> Fault {
-    Fault::Damage("a record ends early".into())
-}
-
 fn schema(mut fields: Fields) -> Option<Record> {
-    Some(Record::Schema { id: fields.number::<2>()?, name: fields.text()? })
+    let (id, name) = (fields.number::<2>()?, fields.text()?);
+    let definition = fields.nested().filter(|it| it.0 == b"ros1msg").and_then(|_| fields.nested());
+    Some(Record::Schema { id, layout: definition.and_then(|it| Layout::parse(&name, it.0)), name })
 }
 
 fn channel(mut fields: Fields) -> Option<Record> {
     let (id, schema) = (fields.number::<2>()?, fields.number::<2>()?);
     let (topic, encoding, mut metadata) = (fields.text()?, fields.text()?, fields.nested()?);
-    let mut channel =
-        Channel { topic, type_name: String::new(), encoding, is_latched: false, controller: None };
+    let mut channel = Channel { topic, encoding, ..Channel::default() };
     while let Some((key, value)) = metadata.nested().zip(metadata.nested()) {
         match (&*String::from_utf8_lossy(key.0), String::from_utf8_lossy(value.0)) {
             ("offered_qos_profiles", qos) => channel.is_latched = is_latched(&qos),
+            ("latching", flag) => channel.is_latched = flag == "1" || flag == "true",
             (super::CONTROLLER_KEY, revision) => channel.controller = revision.parse().ok(),
             _ => {}
         }
@@ -109,51 +106,17 @@ fn unpack(mut fields: Fields, is_cut: bool) -> Result<Cow<[u8]>, Fault> {
     let (size, crc, compression, packed_size) = header().ok_or_else(short)?;
     // A writer fills in a chunk's sizes only once it is complete.
     let packed = if is_cut { fields.0 } else { fields.take(packed_size).ok_or_else(short)? };
-    if !is_cut && size > MAX_RECORD {
-        return Err(Fault::too_large("a chunk, once unpacked,"));
-    }
-    let (mut plain, most) = (Vec::new(), if is_cut { MAX_RECORD } else { size + 1 });
-    let mut drain = |decoder: &mut dyn Read| decoder.take(most).read_to_end(&mut plain);
-    let (drained, records) = match compression.as_str() {
-        "" => (Ok(0), Cow::Borrowed(packed)),
-        "zstd" => (drain(&mut zstd::Decoder::with_buffer(packed)?), plain.into()),
-        "lz4" => (drain(&mut lz4::Decoder::new(packed)?), plain.into()),
-        other => return Err(Fault::Damage(format!("a chunk's compression is {other:.20?}"))),
-    };
-    let problem = match drained {
-        _ if is_cut => return Ok(records),
-        Err(error) => format!("a chunk cannot be unpacked ({error})"),
-        _ if records.len() as u64 != size => "a chunk is not of the size that it says".into(),
-        _ if crc != 0 && crc != u64::from(crc32fast::hash(&records)) => {
-            "a chunk fails its checksum".into()
+    let size = Some(size).filter(|_| !is_cut);
+    let records = unpacked(packed, size, |packed| -> Result<Option<Box<dyn Read>>, Fault> {
+        match compression.as_str() {
+            "" => Ok(None),
+            "zstd" => Ok(Some(Box::new(zstd::Decoder::with_buffer(packed)?))),
+            "lz4" => Ok(Some(Box::new(lz4::Decoder::new(packed)?))),
+            other => Err(unknown_compression(other)),
         }
-        _ => return Ok(records),
-    };
-    Err(Fault::Damage(problem))
-}
-
-/// The bytes that are still to be read.
-struct Fields<'a>(&'a [u8]);
-
-impl<'a> Fields<'a> {
-    fn take(&mut self, length: u64) -> Option<&'a [u8]> {
-        self.0.split_off(..usize::try_from(length).ok()?)
+    })?;
+    if !is_cut && crc != 0 && crc != u64::from(crc32fast::hash(&records)) {
+        return Err(Fault::Damage("a chunk fails its checksum".into()));
     }
-
-    /// An unsigned little-endian integer of `N` bytes.
-    fn number<const N: usize>(&mut self) -> Option<u64> {
-        let mut bytes = [0; 8];
-        bytes[..N].copy_from_slice(self.take(N as u64)?);
-        Some(u64::from_le_bytes(bytes))
-    }
-
-    fn nested(&mut self) -> Option<Self> {
-        let length = self.number::<4>()?;
-        self.take(length).map(Self)
-    }
-
-    fn text(&mut self) -> Option<String> {
-        let bytes = self.nested()?.0;
-        Some(String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_NAME_BYTES)]).into_owned())
-    }
+    Ok(records)
 }

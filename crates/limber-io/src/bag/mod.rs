@@ -1,4 +1,4 @@
-//! Reads ROS 2 bags, in MCAP or SQLite, as far as they are whole.
+//! Reads bags of ROS 2 and of ROS 1, as far as they are whole.
 
 mod block;
 mod folder;
@@ -6,6 +6,8 @@ mod mcap_file;
 mod mcap_records;
 mod part;
 mod reader;
+mod ros1_file;
+mod ros1_message;
 mod sqlite_file;
 
 pub use folder::is_bag;
@@ -22,14 +24,6 @@ impl BagError {
     pub fn new(path: &Path, problem: impl std::fmt::Display) -> Self {
         Self(format!("{}: {problem}", path.display()))
     }
-}
-
-fn ros1_advice(what: &str, source: &Path) -> String {
-    format!(
-        "{what}, and limber reads ROS 2 bags. Convert it with `pip install rosbags` and \
-         `rosbags-convert --src {} --dst converted`",
-        source.display()
-    )
 }
 
 /// In the metadata of a channel that limber wrote: the [revision](limber_core::REVISION) of its controller.

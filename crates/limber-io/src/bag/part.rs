@@ -1,8 +1,8 @@
-//! One file of a bag, in either storage.
+//! One file of a bag, in any storage.
 
 use super::block::{Block, Contents, Entry, Fault, MAX_RECORD};
 use super::folder::Storage;
-use super::{BagError, mcap_file, sqlite_file};
+use super::{BagError, mcap_file, ros1_file, sqlite_file};
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -48,9 +48,10 @@ impl Part {
         let contents = match storage {
             Storage::Mcap => mcap_file::index(&readable),
             Storage::Sqlite => sqlite_file::index(&readable),
-            Storage::Ros1 => return Err(failure(&super::ros1_advice("is a ROS 1 bag", path))),
+            Storage::Ros1 => ros1_file::index(&readable),
             Storage::Zstd | Storage::Unknown => {
-                let problem = "is not an MCAP file or a SQLite bag: it begins like neither";
+                let problem =
+                    "is not an MCAP file, a SQLite bag or a ROS 1 bag: it begins like none";
                 return Err(failure(&damage.as_deref().unwrap_or(problem)));
             }
         };
@@ -79,6 +80,7 @@ impl Part {
     ) -> Result<(), Fault> {
         let (read, unit) = match self.storage {
             Storage::Sqlite => (sqlite_file::read(&self.readable, block, channels, visit), "rows"),
+            Storage::Ros1 => (ros1_file::read(&self.readable, block, visit), "bytes"),
             _ => (mcap_file::read(&self.readable, block, visit), "bytes"),
         };
         match read {
@@ -92,7 +94,7 @@ impl Part {
     }
 }
 
-/// Neither storage can be read without seeking, so a file that was compressed as a whole is unpacked
+/// No storage can be read without seeking, so a file that was compressed as a whole is unpacked
 /// to disk. Returns the damage that ended it early.
 fn unpack(packed: &Path, plain: &Path) -> Result<Option<String>, Fault> {
     let most = packed.metadata()?.len().saturating_mul(MAX_EXPANSION).max(MAX_RECORD);

@@ -2,6 +2,7 @@
 
 use super::block::{Block, Channel, Fault, MAX_RECORD, channel_bit, widen};
 use super::part::Part;
+use super::ros1_message::Layout;
 use super::{BagError, folder};
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -21,7 +22,7 @@ pub struct BagTopic {
     pub name: String,
     /// `package/msg/Type`.
     pub type_name: String,
-    /// `cdr` in a ROS 2 recording.
+    /// `cdr` in a ROS 2 recording, and for ROS 1 messages, which are converted as they are read.
     pub encoding: String,
     pub count: u64,
     /// A publisher offered its last message to late joiners.
@@ -79,11 +80,7 @@ impl Bag {
                 topic.controller = topic.controller.or(channel.controller);
             }
         }
-        let topics: Vec<_> = topics.into_values().map(Arc::new).collect();
-        if topics.iter().any(|topic| topic.encoding == "ros1") {
-            let what = "holds ROS 1 messages (start from the .bag that it was made from)";
-            return Err(BagError::new(path, super::ros1_advice(what, &path.with_extension("bag"))));
-        }
+        let topics = topics.into_values().map(Arc::new).collect();
         Ok(Self { topics, warnings, parts })
     }
 
@@ -125,12 +122,17 @@ impl Bag {
 /// A channel's topic name, type name and encoding.
 fn key(channel: &Channel) -> [String; 3] {
     let name = format!("/{}", channel.topic.trim_start_matches('/'));
-    // Older recorders wrote two-part type names.
+    // ROS 1 and older recorders have two-part type names.
     let type_name = match channel.type_name.split_once('/') {
+        Some(("tf", "tfMessage")) => "tf2_msgs/msg/TFMessage".into(),
         Some((package, rest)) if !rest.contains('/') => format!("{package}/msg/{rest}"),
         _ => channel.type_name.clone(),
     };
-    [name, type_name, channel.encoding.clone()]
+    [
+        name,
+        type_name,
+        if channel.layout.is_some() { "cdr".into() } else { channel.encoding.clone() },
+    ]
 }
 
 struct Source {
@@ -163,10 +165,16 @@ pub struct Messages {
 
 struct Waiting {
     message: BagMessage,
-    /// rosbag2 compressed it by itself, and it stays so until its turn.
-    is_packed: bool,
+    /// It stays as it was stored until its turn.
+    packing: Option<Packing>,
     /// What it counts for in `held`.
     bytes: usize,
+}
+
+enum Packing {
+    /// rosbag2 compressed it by itself.
+    Zstd,
+    Ros1(Arc<Layout>),
 }
 
 impl Messages {
@@ -197,19 +205,21 @@ impl Messages {
 
     /// Returns false if the first message had to be dropped.
     fn unpack_first(&mut self) -> bool {
-        let first = self.unpacked.iter_mut().next().filter(|(_, first)| first.is_packed);
-        let Some((&(_, source, ..), Waiting { message, is_packed, .. })) = first else {
-            return true;
-        };
-        match plain(&message.data) {
-            Ok(data) => (message.data, *is_packed) = (data, false),
-            Err(fault) => {
-                self.pop();
-                self.warn(source, &format!("has a damaged compressed message: {fault}"));
-                return false;
+        let Some((&(_, source, ..), first)) = self.unpacked.iter_mut().next() else { return true };
+        let BagMessage { topic, data, .. } = &mut first.message;
+        let plain = match first.packing.take() {
+            None => return true,
+            Some(Packing::Zstd) => {
+                plain(data).map_err(|fault| format!("has a damaged compressed message: {fault}"))
             }
-        }
-        true
+            Some(Packing::Ros1(layout)) => layout.to_cdr(data).ok_or_else(|| {
+                format!("has a message on {} that does not fit its definition", topic.name)
+            }),
+        };
+        let Err(damage) = plain.map(|plain| *data = plain) else { return true };
+        self.pop();
+        self.warn(source, &damage);
+        false
     }
 
     fn warn(&mut self, source: usize, damage: &str) {
@@ -237,11 +247,13 @@ impl Messages {
                 return;
             }
             let (log_time, data) = (entry.log_time, entry.data.to_vec());
+            let layout = source.part.contents.channels[&entry.channel].layout.clone();
             // No CDR begins like a zstd frame.
-            let is_packed = data.starts_with(folder::ZSTD_MAGIC);
+            let zstd = data.starts_with(folder::ZSTD_MAGIC).then_some(Packing::Zstd);
+            let packing = layout.map(Packing::Ros1).or(zstd);
             let message = BagMessage { topic: topic.clone(), log_time, data };
             let place = (log_time, index, block.span.start, order);
-            self.unpacked.insert(place, Waiting { message, is_packed, bytes });
+            self.unpacked.insert(place, Waiting { message, packing, bytes });
             order += 1;
         });
         if self.held > MAX_HELD {

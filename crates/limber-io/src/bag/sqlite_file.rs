@@ -137,6 +137,7 @@ fn channels(connection: &Connection) -> Result<Contents, Fault> {
     while let Some(row) = rows.next()? {
         // The oldest bags lack the last two.
         let channel = Channel {
+            layout: None,
             topic: row.get("name")?,
             type_name: row.get("type")?,
             encoding: row.get("serialization_format").unwrap_or_else(|_| "cdr".into()),
