@@ -63,6 +63,9 @@ pub struct Args {
     /// Write the bag that --expect names, small enough to commit, instead of comparing with it
     #[arg(long, requires = "expect")]
     renew: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
     /// Let --out or --renew replace a file of another kind, another program's, or an edited one
     #[arg(long)]
     force: bool,
@@ -97,7 +100,7 @@ impl From<Args> for Replay {
 }
 
 pub fn run(args: Args) -> Outcome<ExitCode> {
-    let replay: Replay = args.into();
+    let (json, replay): (_, Replay) = (args.json, args.into());
     // Before any bag is unpacked, so that an interruption leaves no temporary file.
     let shutdown = Shutdown::for_process()?;
     let mut run = Run::new(&replay)?;
@@ -111,8 +114,9 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
         return Ok(ExitCode::from(INTERRUPTED));
     }
     let report = run.finish()?;
-    print(&report.to_string());
+    print(&if json { report.json().to_owned() } else { report.to_string() });
     match replay.out.as_ref().map(|out| out.display()) {
+        _ if json => {}
         Some(out) => print(&format!("Wrote {out}; watch it with `limber view {out}`\n")),
         None if replay.expect.is_none() => print("Add --out FILE.mcap to keep the run\n"),
         None => {}

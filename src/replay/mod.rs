@@ -222,6 +222,7 @@ pub struct Tick<'a> {
 #[display("{text}")]
 pub struct Report {
     text: String,
+    json: String,
     matches: bool,
     warnings: Vec<String>,
 }
@@ -230,6 +231,11 @@ impl Report {
     /// False only if the run differs from the bag that [`Replay::expect`] named.
     pub fn matches(&self) -> bool {
         self.matches
+    }
+
+    /// What `limber replay --json` prints.
+    pub fn json(&self) -> &str {
+        &self.json
     }
 
     /// What was cut short, damaged or missing in the bags, and what was guessed about the robot.

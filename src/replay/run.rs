@@ -7,6 +7,7 @@ use super::{Outcome, Replay, Report, Summary, Tick};
 use crate::bag::{Bag, BagWriter, Recorder};
 use crate::output::{Kind, Leave, Output};
 use crate::pipeline::{DropCounters, DropReason, Topic};
+use serde_json::json;
 use std::path::{Path, PathBuf};
 
 /// Dropping it before `finish` leaves no file behind.
@@ -137,6 +138,8 @@ impl Run {
         self.recorder.map(Recorder::finish).transpose()?;
         let mut text = summary.report(&ticker.robot, &ticker.pipeline);
         let (label, notes) = ticker.notes();
+        let mut json = summary.json(&ticker.robot, &ticker.pipeline);
+        (json["notes"], json["comparison"]) = (json!(notes), json!(null));
         text.extend(notes.iter().map(|note| format!("  {label:<10} {note}\n")));
         if let Some(renewal) = self.renewal {
             text += &format!("Renewed {}\n", renewal.path.display());
@@ -148,8 +151,11 @@ impl Run {
                 expectation.verdict(last, self.is_test || ticker.limit.is_none())?;
             matches = agrees || !self.is_test;
             text += &verdict;
+            json["comparison"] = json!({"matches": agrees, "verdict": verdict.trim_end()});
         }
-        Ok(Report { text, matches, warnings: ticker.into_warnings() })
+        let warnings = ticker.into_warnings();
+        json["warnings"] = json!(warnings);
+        Ok(Report { text, json: format!("{json:#}\n"), matches, warnings })
     }
 }
 

@@ -5,6 +5,7 @@ use crate::wire::{SECOND, in_seconds};
 use itertools::Itertools;
 use limber_core::math::{Vec3, yaw_of};
 use limber_core::{Frame, GaitMode, Rig, Status, StopReason, Tracking};
+use serde_json::{Map, Value, json};
 
 /// After the last input, a run goes on for at least this long, and until the robot has been still for `STILL`.
 const MIN_TAIL: i64 = 2 * SECOND;
@@ -16,6 +17,8 @@ const JOINTS_TAIL: i64 = 10 * SECOND;
 const MAX_TAIL: i64 = 600 * SECOND;
 /// Of hits and of stops.
 const MAX_LISTED: usize = 6;
+/// The same, for programs.
+const MAX_KEPT: usize = 10_000;
 
 #[derive(Default)]
 pub struct Summary {
@@ -63,18 +66,21 @@ impl Summary {
         self.recenterings += u32::from(status.recentering && !self.status.recentering);
         let seconds = self.seconds();
         if let Some(hit) = status.last_hit.filter(|_| status.last_hit != self.status.last_hit) {
-            self.hits.add(format!("{} at {seconds:.1} s", hit.side.name()));
+            self.hits.add(hit.side.name(), seconds, None);
         }
         for (name, count) in frame.cues.iter() {
             self.cue_count += count;
-            self.cues.add(format!("{name} at {seconds:.1} s"));
+            self.cues.add(name, seconds, None);
         }
         if status.cancelled_goals > self.status.cancelled_goals {
-            self.cancellations.add(format!("cancelled by {} at {seconds:.1} s", canceller(status)));
+            self.cancellations.add(
+                format_args!("cancelled by {}", canceller(status)),
+                seconds,
+                None,
+            );
         }
         if let Some(reason) = gait.stopped_by.filter(|&it| self.last_stop.replace(it) != Some(it)) {
-            let (reason, place) = (reason.name(), point(&gait.ground));
-            self.stops.add(format!("{reason} at {seconds:.1} s near {place}"));
+            self.stops.add(reason.name(), seconds, Some(gait.ground));
         }
         let joints_count = self.inputs_ended.is_none_or(|ended| frame.stamp - ended < JOINTS_TAIL);
         let joints_move = joints_count && frame.velocities.iter().any(|v| v.abs() > STILL_SPEED);
@@ -146,10 +152,59 @@ impl Summary {
         text
     }
 
+    /// The same for programs, in metres, radians and seconds.
+    pub fn json(&self, rig: &Rig, pipeline: &Pipeline) -> Value {
+        let (status, drop_counters) = (&self.status, pipeline.drop_counters());
+        let tracking = |it: Option<Tracking>| {
+            it.map(|it| json!({"target": it.target, "error": it.error, "out_of_reach": it.out_of_reach}))
+        };
+        let inputs =
+            drop_counters.received().map(|(topic, count)| (topic.name().into(), count.into()));
+        let dropped = drop_counters.dropped().map(|it| {
+            json!({"input": it.topic.name(), "reason": it.reason.name(), "count": it.count, "detail": it.detail})
+        });
+        let walk = rig.anatomy.legs.as_ref().map(|_| {
+            json!({
+                "steps": status.gait.footstep.map_or(0, |step| step.number),
+                "distance": self.distance(),
+                "end": status.gait.ground,
+                "heading": self.heading,
+                "ran": self.ran,
+                "speed_capped": self.capped,
+                "short_of_goal": status.gait.has_goal,
+                "clipped_ticks": status.leg_clips,
+            })
+        });
+        let errors = pipeline.legs_stayed_clipped().then(|| LEGS_CLIPPED.to_owned());
+        json!({
+            "robot": rig.name,
+            "seconds": self.seconds(),
+            "ticks": self.ticks,
+            "inputs": Map::from_iter(inputs),
+            "dropped": dropped.collect_vec(),
+            "look": tracking(status.look),
+            "aim": tracking(status.aim),
+            "left_hand": tracking(status.hands[0]),
+            "right_hand": tracking(status.hands[1]),
+            "held_back_by": status.held_back_by(rig),
+            "recenterings": self.recenterings,
+            "walk": walk,
+            "hits": self.hits.0,
+            "cues": self.cues.0,
+            "goals": self.cancellations.0,
+            "stops": self.stops.0,
+            "problems": errors.into_iter().chain(pipeline.terrain_problem()).collect_vec(),
+        })
+    }
+
+    fn distance(&self) -> f64 {
+        self.distance + (self.status.gait.ground - self.last_step_ground).xy().norm()
+    }
+
     fn walk(&self) -> Option<String> {
         let gait = &self.status.gait;
         let steps = counted(gait.footstep?.number, "step");
-        let distance = self.distance + (gait.ground - self.last_step_ground).xy().norm();
+        let distance = self.distance();
         let climb = match gait.ground.z - self.start.z {
             rise @ 0.02.. => format!(", {rise:.2} m up"),
             rise @ ..-0.02 => format!(", {:.2} m down", -rise),
@@ -179,17 +234,32 @@ fn counted(count: u32, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The first few things of one kind that happened.
+/// The things of one kind that happened.
 #[derive(Default)]
-struct Listed(Vec<String>);
+struct Listed(Vec<Happening>);
+
+#[derive(serde::Serialize)]
+struct Happening {
+    what: String,
+    seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    near: Option<Vec3>,
+}
 
 impl Listed {
-    fn add(&mut self, item: String) {
-        self.0.truncate(MAX_LISTED);
-        self.0.push(if self.0.len() < MAX_LISTED { item } else { "and more".to_owned() });
+    fn add(&mut self, what: impl std::fmt::Display, seconds: f64, near: Option<Vec3>) {
+        if self.0.len() < MAX_KEPT {
+            self.0.push(Happening { what: what.to_string(), seconds, near });
+        }
     }
 
+    /// Of the first few.
     fn text(&self) -> Option<String> {
-        (!self.0.is_empty()).then(|| self.0.join("; "))
+        let words = self.0.iter().take(MAX_LISTED).map(|Happening { what, seconds, near }| {
+            let near = near.map_or(String::new(), |near| format!(" near {}", point(&near)));
+            format!("{what} at {seconds:.1} s{near}")
+        });
+        let more = (self.0.len() > MAX_LISTED).then(|| "and more".to_owned());
+        (!self.0.is_empty()).then(|| words.chain(more).join("; "))
     }
 }
