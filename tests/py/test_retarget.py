@@ -63,6 +63,7 @@ def crouch(tmp_path):
         ("builtin", MAGE, "Unarmed_Melee_Attack_Punch_A"),
         ("g1", "three_vrm_test.vrma", None),
         ("nao", "fair_wave.bvh", None),
+        ("reachy2", MAGE, "Death_B_Pose"),
     ],
 )
 def test_a_sample_plays_with_no_configuration(robot, file, clip, tmp_path):

@@ -23,7 +23,9 @@ def judge(robot: str, file: Path, clip: dict[str, Any]) -> tuple[str, str]:
         played = perform(robot, entry, Path(folder))
     misses: dict[str, float] = {}
     lengths: dict[str, float] = {}
-    source = animation.sample(file.name, entry.get("clip")) if file.name in animation.SAMPLES else None
+    source = (
+        animation.sample(file.name, entry.get("clip")) if file.name in animation.SAMPLES else None
+    )
     if source:
         played = played.aligned(source)
         misses = played.misses(source)

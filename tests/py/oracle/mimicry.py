@@ -166,6 +166,8 @@ class Performance:
 
     def aligned(self, source: Source) -> "Performance":
         """A clip that starts on the move takes a moment to get up to speed."""
+        if np.ptp(source.points, axis=0).max() < 1e-9:
+            return self
         ticks, lags = self.ticks, range(0, self.run.tick(0.25), self.run.tick(0.01))
         later = (replace(self, ticks=slice(ticks.start + lag, ticks.stop + lag)) for lag in lags)
         return min(later, key=lambda it: round(sum(it.misses(source).values()), 1))

@@ -1,4 +1,4 @@
-"""Stores the same inputs in each way that rosbag2 and rosbag can, with writers that are not limber's."""
+"""Stores the same inputs in each way that ROS can, with writers that are not limber's."""
 
 from collections.abc import Callable, Collection
 from functools import partial

@@ -73,8 +73,11 @@ fn entry<'a>(header: Header, data: &'a [u8]) -> Option<Entry<'a>> {
     Some(Entry { channel: header.number::<4>("conn")?, log_time: header.time("time")?, data })
 }
 
-/// The header of the record at `offset`, and where its data says that it is. `None` if the file ends before that.
-fn outline(file: &File, offset: u64, size: u64) -> Result<Option<(Vec<u8>, Range<u64>)>, Fault> {
+/// A record's header, and where its data says that it is.
+type Outline = (Vec<u8>, Range<u64>);
+
+/// Of the record at `offset`. `None` if the file ends before that.
+fn outline(file: &File, offset: u64, size: u64) -> Result<Option<Outline>, Fault> {
     let length_at = |at: u64| match at + 4 <= size {
         true => bytes(file, &(at..at + 4)).map(|it| Fields(&it).number::<4>()),
         false => Ok(None),

@@ -61,9 +61,11 @@ pub fn find(figures: &mut Figures) -> Contacts {
             })
         }))
     });
-    let under = |key: usize| usize::from(heights[RIGHT][key] < heights[LEFT][key]);
-    let borne = (0..count).filter(|&key| heights[under(key)][key] < BEARING);
-    let borne = Vec::from_iter(borne.map(|key| velocities[under(key)][key][1]));
+    // Of two feet on the ground the slower bears the body, and the other is dragged.
+    let borne = Vec::from_iter((0..count).filter_map(|key| {
+        let low = [LEFT, RIGHT].into_iter().filter(|&side| heights[side][key] < BEARING);
+        low.map(|side| velocities[side][key][1]).min_by(|a, b| a.norm().total_cmp(&b.norm()))
+    }));
     let belt = Vec2::from_fn(|axis, _| quantile(borne.iter().map(|it| it[axis]), 0.5));
     let belt = if belt.norm() > SPEEDS[0] { belt.push(0.0) } else { Vec3::zeros() };
 

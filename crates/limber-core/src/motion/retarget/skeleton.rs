@@ -105,9 +105,11 @@ impl Skeleton {
         let mut whole = own;
         whole.complete(motion, poses);
         let is_told = told.limbs(ARMS).or(told.limbs(LEGS)).is_some();
-        // Names are overruled only by plain evidence.
-        let doubt = if known == [None; 2] { 0.0 } else { 0.05 };
-        if !is_told && whole.facing(poses, known == [None; 2]) < -doubt {
+        // Names are overruled only by plain evidence, and not if the rest pose, which is the last, bears them out.
+        let is_open = known == [None; 2];
+        let doubt = if is_open { 0.0 } else { 0.05 };
+        let is_borne_out = !is_open && whole.facing(&poses[poses.len() - 1..], false) > doubt;
+        if !is_told && !is_borne_out && whole.facing(poses, is_open) < -doubt {
             for [left, right] in [ARMS, LEGS] {
                 (0..3).for_each(|joint| own.0.swap(left + joint, right + joint));
             }

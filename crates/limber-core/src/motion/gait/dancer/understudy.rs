@@ -9,7 +9,7 @@ use crate::motion::choreography::*;
 use crate::motion::gait::Walker;
 use crate::motion::gait::foothold::{Foothold, Stance};
 use crate::motion::gait::geometry::LegGeometry;
-use crate::motion::gait::legs::{Legs, MISSED};
+use crate::motion::gait::legs::{Legs, MISSED, within_reason};
 use crate::rig::LEFT;
 
 /// Metres at scale 1: what a clip keeps between its feet, beyond what a step does.
@@ -59,7 +59,8 @@ impl Understudy {
             && self.crowding(left, right).norm() > geometry.berth + TREADING * geometry.scale;
         self.dancer.placement = *placement;
         let Legs { ik, pose, .. } = &mut self.legs;
-        let goal = self.dancer.goal(&self.geometry, ik, &PelvisOffset::default());
+        let asked = self.dancer.goal(&self.geometry, ik, &PelvisOffset::default());
+        let goal = within_reason(&asked, ik.leg_length).unwrap_or(asked);
         let bounds = Bounds { is_rough: true, ..ik.free_bounds() };
         let last = *pose;
         if let Some(before) = &self.before {
@@ -72,7 +73,7 @@ impl Understudy {
         }
         ik.joints.iter().zip(pose.joints).for_each(|(joint, at)| positions[joint.id] = at);
         let is_met = solved.miss <= MISSED && solved.squeeze < 1.0 && !treads;
-        (pose.base_to_odom, goal.base_to_odom, is_met)
+        (pose.base_to_odom, asked.base_to_odom, is_met)
     }
 
     /// How far the left foot must move from the right for the legs to be clear of each other.

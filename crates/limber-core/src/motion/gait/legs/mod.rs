@@ -4,6 +4,8 @@ mod limits;
 #[cfg(test)]
 mod tests;
 
+pub use limits::within_reason;
+
 use super::governor::Governor;
 use crate::ik::leg_bounds::pose_error;
 use crate::ik::leg_chain::MAX_LEG_JOINTS;
@@ -62,7 +64,7 @@ impl Legs {
 
     /// Moves to `goal` over one tick. Without `limited`, only the position limits are kept to.
     pub fn follow(&mut self, goal: &LegsGoal, period: f64, limited: bool) {
-        let goal = &limits::within_reason(goal, self.ik.leg_length).unwrap_or(self.goal);
+        let goal = &within_reason(goal, self.ik.leg_length).unwrap_or(self.goal);
         self.still = if *goal == self.goal { self.still.saturating_add(1) } else { 0 };
         let differ = |a: &LegsPose, b: &LegsPose, by: f64| {
             a.joints.iter().zip(&b.joints).any(|(a, b)| (a - b).abs() > by)
