@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from . import animation
+from .bodies import body
 from .cli import inspect
 from .files import DATA
-from .mimicry import LINKS, perform, performer
+from .mimicry import LINKS, perform
 
 DEGREES, METRES = 10, 0.005
 
@@ -35,7 +36,7 @@ def judge(robot: str, file: Path, clip: dict[str, Any]) -> tuple[str, str]:
         lengths["sinks"] = -min(foot.lowest.min() for foot in feet)
         if source:
             lengths["lifts"] = played.lift_while_still(source, feet)
-    contacts = [] if robot == "nao" else performer(robot).contacts(played.run, 20)
+    contacts = [] if robot == "nao" else body(robot).contacts(played.run, 20)
     figures = [f"{name} {miss:.1f}°" for name, miss in misses.items()]
     figures += [f"{name} {length * 1e3:.1f} mm" for name, length in lengths.items()]
     figures += [str(contact) for contact in contacts[:1]]

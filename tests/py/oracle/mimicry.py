@@ -114,7 +114,8 @@ class Performance:
         if self.points.shape[2] > 3 and not performer(self.name).found["spine"]:
             # A trunk with no joint cannot twist, so it is the limbs that say which way it faces.
             other = turned(other, *(np.delete(it, 2, axis=2) for it in (other, own)))
-        angles, misses = np.degrees(angle_between(own, other)), {}
+        angles = np.degrees(angle_between(own, other))
+        misses: dict[str, float] = {}
         ticks = ((np.arange(12) + 0.5) / 12 * len(own)).astype(int)
         # Two legs may share a joint.
         for limb, groups in (("upper arm", "forearm"), [[0], [1]]), (("thigh", "shin"), [[0, 1]]):

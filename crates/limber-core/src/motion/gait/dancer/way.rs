@@ -73,9 +73,14 @@ impl Way {
                 spot.z =
                     lerp(lerp(from.z, top, ease(step / 0.35)), to.z, ease((step - 0.65) / 0.35));
             }
-            spot += self.rates[part] * coasting;
+            let (lift, coast) = (spot.z.max(0.0), self.rates[part] * coasting);
+            spot += coast;
             if let Some(ground) = dancer.grounds.get_mut(part) {
-                (ground.share, spot.z) = (share, spot.z.max(0.0));
+                ground.share = share;
+                // A foot that was coming down stops short of the ground, along which it would be dragged.
+                if coast.z < 0.0 {
+                    spot.z = lift * lift / (lift - coast.z);
+                }
             }
             dancer.placement[part] = spot;
         }
