@@ -9,6 +9,8 @@ use crate::rig::{LEFT, RIGHT};
 /// A contact has a key under the first height and speed, and lasts while the foot is under the second.
 const HEIGHTS: [f64; 2] = [0.035, 0.06];
 const SPEEDS: [f64; 2] = [0.35, 0.7];
+/// The speeds of the ankle and of the toe, under which a foot is still.
+const STILL: [f64; 2] = [0.15, 0.5];
 /// A foot this low bears the body, however it slides, if the other does not.
 const BEARING: f64 = 0.025;
 /// In keys: how far either way the floor is looked for, which is more than half of any leap.
@@ -16,12 +18,19 @@ const LEAP: usize = 40;
 /// In keys: the shortest contact, and the shortest step.
 const TOUCH: usize = 3;
 pub const STEP: usize = 9;
-/// Hips that are lower than this have the body sitting or lying on the ground.
+/// In keys: the most that a short step takes from the contact on either side.
+pub const BORROWED: usize = 2;
+/// Hips that are lower than this have the body on the ground: in any pose, and when it lies on a side.
 const SEATED: f64 = 0.3;
+const LYING: f64 = 0.65;
+/// The sine of the slope from hip to hip, when it does.
+const ON_A_SIDE: f64 = 0.7;
 
 pub struct Contacts {
     /// By side and key.
     pub planted: [Vec<bool>; 2],
+    /// Likewise: the foot neither slides nor pivots.
+    pub is_still: [Vec<bool>; 2],
     pub is_on_its_feet: Vec<bool>,
 }
 
@@ -52,9 +61,11 @@ pub fn find(figures: &mut Figures) -> Contacts {
             })
         }))
     });
-    let under = |key: usize| usize::from(heights[RIGHT][key] < heights[LEFT][key]);
-    let borne = (0..count).filter(|&key| heights[under(key)][key] < BEARING);
-    let borne = Vec::from_iter(borne.map(|key| velocities[under(key)][key][1]));
+    // Of two feet on the ground the slower bears the body, and the other is dragged.
+    let borne = Vec::from_iter((0..count).filter_map(|key| {
+        let low = [LEFT, RIGHT].into_iter().filter(|&side| heights[side][key] < BEARING);
+        low.map(|side| velocities[side][key][1]).min_by(|a, b| a.norm().total_cmp(&b.norm()))
+    }));
     let belt = Vec2::from_fn(|axis, _| quantile(borne.iter().map(|it| it[axis]), 0.5));
     let belt = if belt.norm() > SPEEDS[0] { belt.push(0.0) } else { Vec3::zeros() };
 
@@ -84,12 +95,18 @@ pub fn find(figures: &mut Figures) -> Contacts {
     for (key, figure) in all.iter_mut().enumerate() {
         figure.shift(-belt * key as f64 * period - Vec3::z() * (floor[key] + ankles));
     }
-    let is_on_its_feet = Vec::from_iter(all.iter().map(|figure| figure.at(HIPS).z > SEATED));
+    let is_on_its_feet = Vec::from_iter(all.iter().map(|figure| {
+        let is_on_a_side = figure.way(LEGS[RIGHT], LEGS[LEFT]).z.abs() > ON_A_SIDE;
+        figure.at(HIPS).z > if is_on_a_side { LYING } else { SEATED }
+    }));
     for (planted, foot) in planted.iter_mut().zip(points) {
         planted.iter_mut().zip(&is_on_its_feet).for_each(|(planted, stands)| *planted |= !stands);
         tidy(planted, |from, to| (all[to].at(foot[1]) - all[from].at(foot[1])).norm());
     }
-    Contacts { planted, is_on_its_feet }
+    let is_still =
+        |foot: &[Vec3; 2]| foot.iter().zip(STILL).all(|(it, most)| (it - belt).norm() < most);
+    let is_still = velocities.map(|foot| foot.iter().map(is_still).collect());
+    Contacts { planted, is_still, is_on_its_feet }
 }
 
 /// By side and key, if the figures have legs.
@@ -104,7 +121,7 @@ fn tidy(planted: &mut [bool], travel: impl Fn(usize, usize) -> f64) {
         |run: &std::ops::Range<usize>, least| run.len() < least && run.start > 0 && run.end < count;
     for run in runs(planted, false).into_iter().filter(|run| is_short(run, STEP)) {
         let (stays, more) = (travel(run.start - 1, run.end) < 0.08, (STEP - run.len()).div_ceil(2));
-        let more = if stays { 0 } else { more };
+        let more = if stays { 0 } else { more.min(BORROWED) };
         planted[run.start.saturating_sub(more)..count.min(run.end + more)].fill(stays);
     }
     for run in runs(planted, true).into_iter().filter(|run| is_short(run, TOUCH)) {
