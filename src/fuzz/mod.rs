@@ -15,7 +15,7 @@ use std::sync::{Arc, LazyLock};
 
 type Target = fn(&[u8]) -> bool;
 
-const TARGETS: [(&str, Target); 13] = [
+const TARGETS: [(&str, Target); 14] = [
     ("animation", texts::animation),
     ("bag", streams::bag),
     ("cloud_file", streams::cloud_file),
@@ -23,6 +23,7 @@ const TARGETS: [(&str, Target); 13] = [
     ("joint_limits", texts::joint_limits),
     ("mesh", streams::mesh),
     ("messages", streams::messages),
+    ("mouth_cues", texts::mouth_cues),
     ("recording", streams::recording),
     ("rig_file", texts::rig_file),
     ("scenario", texts::scenario),

@@ -63,6 +63,10 @@ pub fn scenario(bytes: &[u8]) -> bool {
     })
 }
 
+pub fn mouth_cues(bytes: &[u8]) -> bool {
+    limber_io::audio::rhubarb::parse(&yaml::take_text(bytes).unwrap_or_default(), FILE).is_ok()
+}
+
 /// Reads an animation, and retargets its first clip.
 pub fn animation(bytes: &[u8]) -> bool {
     static RETARGETER: LazyLock<Retargeter> = LazyLock::new(|| Retargeter::new(HUMANOID.clone()));

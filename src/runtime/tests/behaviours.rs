@@ -3,7 +3,7 @@
 use super::*;
 use limber_core::math::{Quat, Vec2, yaw_of};
 use limber_core::rig::settings::AimArm;
-use limber_core::sequence::Director;
+use limber_core::sequence::{Director, Order};
 use limber_core::terrain::{MapConfig, Mapper, Viewpoint};
 use limber_core::{
     Command, GaitMode, GroundPose, Measurement, Reactions, Restart, Rig, Side, Status, StopReason,
@@ -200,6 +200,29 @@ fn change_settings(run: &mut Run, rig: &Rig) {
     });
 }
 
+/// Each is loaded anew, so that the controller has the last hold on the old one's reactions and sound.
+fn act(run: &mut Run, rig: &Arc<Rig>) {
+    let text = "sequences: {s: {loops: forever, elements: [{say: hello.ogg, until: 0.2}, \
+        {hits: {front_border: 0.5}, impact: [1, 0, 0], frame: head, play: nod}, \
+        {until: 0.1, look_path: [[9, 0, 1], [9, 1, 1]], faces: [[9, 0, 1]]}]}}";
+    let (folder, mut director) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/config"), Director::new(rig.clone()));
+    let mut order = |run: &Run, order| run.send(Input::Sequence(director.instruct(order).unwrap()));
+    for _ in 0..2 {
+        let script = limber_io::script::parse(text, "s", folder.as_ref(), &mut Default::default());
+        order(run, Order::Load(script.unwrap()));
+        order(run, limber_io::yaml::parse("play: {sequence: s, player: s}", "order").unwrap());
+        let hits = |run: &Run| run.status().last_hit.map_or(0, |hit| hit.number);
+        let before = hits(run);
+        run.until("two blows and a voice", |run| {
+            hits(run) > before + 1 && !run.frame.sounds.is_empty()
+        });
+    }
+    order(run, limber_io::yaml::parse("remove: {sequence: s}", "order").unwrap());
+    run.until("silence", |run| run.frame.sounds.is_empty() && !run.status().performing);
+    run.command(Command::ReleaseLook);
+}
+
 /// Orders are built on this thread, and must be neither freed nor copied on the other.
 fn perform(run: &mut Run, rig: &Arc<Rig>) {
     let mut director = Director::new(rig.clone());
@@ -293,6 +316,7 @@ fn no_behaviour_allocates_or_frees_on_the_control_thread() {
 fn no_change_to_a_playing_sequence_allocates_or_frees_on_the_control_thread() {
     let rig = Robot::builtin().rig;
     perform(&mut Run::start(rig.clone()), &rig);
+    act(&mut Run::start(rig.clone()), &rig);
 }
 
 #[test]
