@@ -13,15 +13,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from limber.srv import PlaySequence, SelectPlayers, SetSpeed
 from rows import Table
 from scipy.ndimage import minimum_filter1d
-from std_msgs.msg import Int16MultiArray
 
 from live.session import Session, stamp
 from oracle.files import ROOT
 from oracle.geometry import Array
 from oracle.sound import RATE, alsa_settings, onsets, vowel, write_beeps
+
+# isort: split
+# `live` puts these on the path.
+from limber.srv import PlaySequence, SelectPlayers, SetSpeed
+from std_msgs.msg import Int16MultiArray
 
 HEAD = ROOT / "config/talking_head.urdf"
 # Seconds: of one loop, and between two orders. The neck swings up through zero with each beep.

@@ -21,7 +21,7 @@ def address(ros):
 
 def ask(socket, request):
     socket.send(json.dumps({"id": 1, "ask": request}))
-    while (answer := json.loads(socket.recv(PATIENCE))).get("id") != 1:
+    while (answer := json.loads(socket.recv(PATIENCE)).get("reply")) is None:
         pass
     assert "error" not in answer, answer
 
