@@ -35,7 +35,7 @@ PIECE = 0.02
 @contextmanager
 def sound_server(folder: Path) -> Iterator[list[tuple[float, bytes]]]:
     """A private one, with a sink that keeps real time. Gives that sink's output as it arrives."""
-    socket = folder / "pulse"
+    socket = folder / "socket"
     os.environ.update(alsa_settings(folder, "type pulse"), PULSE_SERVER=f"unix:{socket}")
     modules = [f"null-sink rate={RATE}", f"native-protocol-unix auth-anonymous=1 socket={socket}"]
     command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load=module-{m}" for m in modules)]
@@ -52,6 +52,8 @@ def sound_server(folder: Path) -> Iterator[list[tuple[float, bytes]]]:
             pieces.append((time.time(), piece))
 
     threading.Thread(target=take, daemon=True).start()
+    while not pieces and recorder.poll() is None:
+        time.sleep(0.05)
     try:
         yield pieces
     finally:
