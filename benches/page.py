@@ -15,8 +15,23 @@ from oracle.browser import NO_WEBGL, chromium, visit
 from oracle.live import Client, Server, wait
 
 DRAGS, ROUNDS = 40, 5
-# Notes when the page next gets a pointer's move, on the clock that `time.time` reads.
-STOPWATCH = "addEventListener('pointermove', () => { window.moved = Date.now() }, {capture: true});"
+# Notes when the pointer last moved, and when frames then brought other positions, in Unix ms.
+STOPWATCH = """
+    addEventListener("pointermove", ({ timeStamp }) => {
+        window.times = [performance.timeOrigin + timeStamp];
+    }, { capture: true });
+    window.WebSocket = class extends WebSocket {
+        constructor(url) {
+            super(url);
+            this.addEventListener("message", ({ data }) => {
+                const [pan] = JSON.parse(data).reply?.value?.positions ?? [];
+                if (Math.abs(pan - this.pan) > 1e-6) {
+                    window.times?.push(performance.timeOrigin + performance.now());
+                }
+                this.pan = pan ?? this.pan;
+            });
+        }
+    };"""
 
 
 def head_on_servos(folder: str) -> Bench:
@@ -25,14 +40,14 @@ def head_on_servos(folder: str) -> Bench:
     return bench
 
 
-def drag_latencies() -> list[float]:
-    """From a pointer's event to the first other goal that a servo at rest receives, in ms."""
+def drag_latencies() -> list[tuple[float, float]]:
+    """In ms: to other commands back on the page, and to another goal at a servo."""
     latencies = []
     with (
         tempfile.TemporaryDirectory() as folder,
         head_on_servos(folder) as bench,
         Server(bench.folder, "--robot", bench.robot()) as server,
-        chromium() as browser,
+        chromium(draws=False) as browser,
         visit(browser, server.url, (1100, 700), NO_WEBGL + STOPWATCH) as page,
     ):
         wait(lambda: bench.tilt.is_at(0))
@@ -40,11 +55,14 @@ def drag_latencies() -> list[float]:
         page.mouse.down()
         goals = bench.pan.servo.goals
         for drag in range(DRAGS + 1):
-            time.sleep(2)
-            still = goals[-1].value
+            count, still = len(goals), goals[-1].value
             page.mouse.move(500 + 60 * (drag % 2), 250)
-            wait(lambda still=still: goals[-1].value != still, every=0.0005)  # type: ignore[misc]
-            latencies.append(1e3 * time.time() - page.evaluate("moved"))
+            # Until it is at rest again.
+            time.sleep(2)
+            arrived = next(goal.time for goal in goals[count:] if goal.value != still)
+            moved, seen, *_ = page.evaluate("times")
+            unix = 1e3 * (arrived + time.time() - time.monotonic())
+            latencies.append((seen - moved, unix - moved))
     return latencies[1:]
 
 
@@ -74,9 +92,10 @@ def lateness(clients: int, seconds: float) -> int:
 
 
 table = Table()
-latencies = drag_latencies()
-figures = f"median {statistics.median(latencies):.0f} ms, worst {max(latencies):.0f} ms"
-table.show("from a drag to a servo's goal", figures, "50 ms", max(latencies) <= 50)
+ends = ["the joints' commands, seen on the page", "a servo's goal, one count on"]
+for end, latencies in zip(ends, zip(*drag_latencies(), strict=True), strict=True):
+    figures = f"median {statistics.median(latencies):.0f} ms, worst {max(latencies):.0f} ms"
+    table.show(f"a drag to {end}", figures, "50 ms", max(latencies) <= 50)
 seconds = table.options.seconds / (2 * ROUNDS)
 alone, watched = np.transpose(
     [(lateness(0, seconds), lateness(10, seconds)) for _ in range(ROUNDS)]

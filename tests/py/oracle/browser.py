@@ -23,13 +23,16 @@ expect.set_options(timeout=PATIENCE)
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(draws: bool = True) -> Iterator[Browser]:
+    """Without WebGL in software, the rest of a page is drawn much sooner."""
     names = [os.environ.get("LIMBER_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.skip("no Chromium on PATH or in LIMBER_CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET + SOFTWARE_WEBGL)
+        yield playwright.chromium.launch(
+            executable_path=program, args=QUIET + (SOFTWARE_WEBGL if draws else ["--disable-gpu"])
+        )
 
 
 @contextmanager

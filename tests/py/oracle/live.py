@@ -18,11 +18,11 @@ from .cli import binary
 PATIENCE = 60.0
 
 
-def wait(done: Callable[[], Any], every: float = 0.01) -> Any:
+def wait(done: Callable[[], Any]) -> Any:
     deadline = time.monotonic() + PATIENCE
     while not (result := done()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(every)
+        time.sleep(0.01)
     return result
 
 

@@ -59,6 +59,8 @@ export class Handle {
       node.onpointermove = ({ clientX, clientY }) =>
         this.#moveTo(x + clientX - down.clientX, y + clientY - down.clientY);
     };
+    // Where a browser has it, it comes at once, and not with the next picture.
+    node.addEventListener("pointerrawupdate", (event) => node.onpointermove?.(event as PointerEvent));
     node.onlostpointercapture = () => {
       node.onpointermove = null;
     };
