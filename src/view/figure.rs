@@ -335,23 +335,30 @@ pub fn along(centre: Vec3, direction: Vec3) -> Iso {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::view::meshes::Meshes;
+    use limber_io::mesh::MeshFinder;
 
     fn third_party(name: &str) -> Option<Rig> {
         let path = crate::test_data::path(&format!("robots/{name}.urdf"))?;
         Some(limber_io::Robot::load(&path).unwrap().into())
     }
 
+    fn figure(rig: &Rig) -> Figure<'_> {
+        let none = MeshFinder::sealed(Default::default());
+        Figure::new(rig, UrdfShapes::read(rig, &mut Meshes::new(&none, 1.0)))
+    }
+
     #[test]
     fn a_robot_that_is_drawn_in_full_gets_no_stand_ins() {
         let rig = limber_io::Robot::builtin();
-        assert_eq!(Figure::new(&rig).shapes.len(), rig.urdf.matches("<visual").count());
+        assert_eq!(figure(&rig).shapes.len(), rig.urdf.matches("<visual").count());
     }
 
     #[test]
     fn a_meshed_robot_gets_a_body_that_stands_on_its_soles() {
         for name in ["unitree_g1_29dof", "unitree_h1", "nao_v50", "robotis_op3"] {
             let Some(rig) = third_party(name) else { return };
-            let figure = Figure::new(&rig);
+            let figure = figure(&rig);
             let is_drawn = |link| figure.shapes.iter().any(|s| figure.bodies[s.link] == link);
             for leg in rig.anatomy.legs.iter().flatten() {
                 assert!(leg.joints.iter().all(|&joint| is_drawn(rig.joints[joint].link)), "{name}");
