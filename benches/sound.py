@@ -37,6 +37,8 @@ def sound_server(folder: Path) -> Iterator[list[tuple[float, bytes]]]:
     """A private one, with a sink that keeps real time. Gives that sink's output as it arrives."""
     socket = folder / "socket"
     os.environ.update(alsa_settings(folder, "type pulse"), PULSE_SERVER=f"unix:{socket}")
+    # Gazebo's environment has a libasound of its own, with no plugins.
+    os.environ["ALSA_PLUGIN_DIR"] = str(next(Path("/usr/lib").glob("*/alsa-lib")))
     modules = [f"null-sink rate={RATE}", f"native-protocol-unix auth-anonymous=1 socket={socket}"]
     command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load=module-{m}" for m in modules)]
     home = os.environ | {"HOME": str(folder), "XDG_RUNTIME_DIR": str(folder)}

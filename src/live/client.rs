@@ -23,6 +23,8 @@ const MAX_RATE: f64 = 1000.0;
 const MAX_UNREAD_BYTES: usize = 16 << 20;
 /// A client is pinged after the first of these silences, and dropped after the second.
 const SILENCES: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(30)];
+/// After this silence its walk is over, and does not go on when it is heard again.
+const LOST: Duration = Duration::from_secs(2);
 /// How often it looks up while the client waits for something.
 const GLANCE: Duration = Duration::from_millis(1);
 /// When no tick comes, as in a paused simulation, the last frame is given again after this.
@@ -40,6 +42,8 @@ struct Client<'a> {
     /// The messages that it may still send at once, as of when it was last heard.
     allowance: f64,
     heard: Instant,
+    /// Replaced in a silence, so that the sequences that it has set walking are paused.
+    presence: Arc<()>,
     is_pinged: bool,
 }
 
@@ -70,6 +74,7 @@ pub fn attend(stream: &TcpStream, early: Vec<u8>, shared: &Shared) -> io::Result
         panels: BTreeMap::new(),
         allowance: MAX_RATE,
         heard: Instant::now(),
+        presence: Arc::default(),
         is_pinged: false,
     };
     shared.clients.fetch_add(1, SeqCst);
@@ -108,7 +113,10 @@ impl Client<'_> {
             let is_idle = is_flushed && self.jobs == 0 && self.wanted.is_none();
             self.socket.get_ref().set_read_timeout(Some(if is_idle { POLL } else { GLANCE }))?;
             let message = patiently(self.socket.read())?;
-            self.driver.check();
+            if self.heard.elapsed() > LOST {
+                self.presence = Arc::default();
+                self.driver.halt();
+            }
             if let Some(message) = message {
                 self.hear(&message)?;
             }
@@ -152,7 +160,8 @@ impl Client<'_> {
                 return Ok(None);
             }
             Request::Show(request) => {
-                let job = Job { id, request, answers: self.answers.0.clone() };
+                let presence = Arc::downgrade(&self.presence);
+                let job = Job { id, request, answers: self.answers.0.clone(), presence };
                 self.shared.jobs.try_send(job).map_err(|_| "limber is busy; try again")?;
                 self.jobs += 1;
                 return Ok(None);

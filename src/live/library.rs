@@ -111,7 +111,9 @@ impl Library {
             .iter()
             .filter(|(path, file)| version(path).is_some_and(|version| Some(version) != file.seen));
         let mut due = Vec::from_iter(changed.map(|(path, _)| path.clone()));
-        if due.is_empty() && sounds == self.sounds {
+        let deleted = self.files.iter_mut().filter(|(path, _)| !path.exists());
+        let errors_gone = deleted.filter_map(|(_, file)| file.error.take()).count();
+        if due.is_empty() && errors_gone == 0 && sounds == self.sounds {
             return;
         }
         // A file may have been refused for want of a clip that another has brought since.
@@ -148,6 +150,16 @@ impl Library {
         self.look_again();
         let missing = || format!("there is no sound `{name:.80}` in {}", self.folder.display());
         self.sounds.iter().any(|sound| sound == name).then_some(()).ok_or_else(missing)
+    }
+
+    pub fn walkers(&self, name: &str) -> impl Iterator<Item = String> + use<> {
+        self.director.lock().walkers(name).into_iter()
+    }
+
+    /// A file but that one which has this name.
+    pub fn rival(&self, name: &str, own: &Path) -> Option<&PathBuf> {
+        let mut files = self.files.iter().filter(|(path, _)| *path != own);
+        files.find(|(_, file)| file.names.iter().any(|it| it == name)).map(|(path, _)| path)
     }
 
     pub fn has(&self, name: &str) -> bool {

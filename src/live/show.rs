@@ -13,7 +13,8 @@ use limber_io::script::Element;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 /// Each is the name of a clip or a sequence, and of its player.
@@ -36,6 +37,8 @@ pub struct Job {
     pub id: Option<u64>,
     pub request: ShowRequest,
     pub answers: Sender<Option<String>>,
+    /// Lasts while its client is heard.
+    pub presence: Weak<()>,
 }
 
 pub struct Show {
@@ -46,6 +49,8 @@ pub struct Show {
     take: Take,
     pose: BTreeMap<String, f64>,
     cues: VecDeque<Value>,
+    /// The sequences that walk, each with the presence of whoever set it going; `None` once that is lost.
+    walkers: BTreeMap<String, Option<Weak<()>>>,
     /// A request for the players that no tick has answered yet.
     roll_call: Option<Instruction>,
 }
@@ -57,8 +62,9 @@ impl Show {
         for file in &setup.sequences {
             library.watch(file)?.iter().for_each(|warning| tracing::warn!("{warning}"));
         }
-        let (parts, (take, pose, cues, roll_call)) = (take::parts(&setup.rig), Default::default());
-        Ok(Self { shared, library, protected: setup.protected, parts, take, pose, cues, roll_call })
+        let (parts, protected) = (take::parts(&setup.rig), setup.protected);
+        let (take, pose, cues, walkers, roll_call) = Default::default();
+        Ok(Self { shared, library, protected, parts, take, pose, cues, walkers, roll_call })
     }
 
     pub fn run(mut self, jobs: &Receiver<Job>, samples: &Receiver<Frame>) {
@@ -66,8 +72,9 @@ impl Show {
         while self.shared.is_running() {
             let job = jobs.recv_timeout(POLL);
             samples.try_iter().for_each(|frame| self.sample(&frame));
-            if let Ok(Job { id, request, answers }) = job {
-                let answer = self.carry_out(request);
+            self.pause_orphans();
+            if let Ok(Job { id, request, answers, presence }) = job {
+                let answer = self.carry_out(request, &presence);
                 self.post();
                 answers.send(protocol::reply(id, answer)).ok();
             }
@@ -97,6 +104,16 @@ impl Show {
         let Some(recording) = &mut self.take.recording else { return };
         if frame.status.is_emergency_stopped() || !recording.add(frame) {
             self.finish().ok();
+        }
+    }
+
+    /// An order that finds no room is given again next time.
+    fn pause_orphans(&mut self) {
+        for (sequence, presence) in &mut self.walkers {
+            let players = || Selection { sequence: sequence.clone(), ..Selection::default() };
+            presence.take_if(|it| {
+                it.strong_count() == 0 && self.library.order(Order::Pause(players())).is_ok()
+            });
         }
     }
 
@@ -140,13 +157,20 @@ impl Show {
         self.shared.post("players", players.collect());
     }
 
-    fn carry_out(&mut self, request: ShowRequest) -> Answer<Value> {
+    fn carry_out(&mut self, request: ShowRequest, presence: &Weak<()>) -> Answer<Value> {
         match request {
             ShowRequest::Load(path) => return Ok(self.library.watch(&path)?.into()),
-            ShowRequest::Play(play) => self.order(Order::Play(play))?,
+            ShowRequest::Play(play) => {
+                self.order(Order::Play(play.clone()))?;
+                let walkers = self.library.walkers(&play.sequence);
+                self.walkers.extend(walkers.map(|name| (name, Some(presence.clone()))));
+            }
             ShowRequest::Stop(players) => self.order(Order::Stop(players))?,
             ShowRequest::Pause(players) => self.order(Order::Pause(players))?,
-            ShowRequest::Resume(players) => self.order(Order::Resume(players))?,
+            ShowRequest::Resume(players) => {
+                self.order(Order::Resume(players))?;
+                self.walkers.values_mut().for_each(|it| _ = it.get_or_insert(presence.clone()));
+            }
             ShowRequest::Say(file) => self.say(&file)?,
             ShowRequest::Pose(changes) => self.pose(changes)?,
             ShowRequest::Record(parts) => self.record(self.parts_named(&parts)?)?,
@@ -226,6 +250,8 @@ impl Show {
         self.shared.may_move()?;
         if parts.is_empty() {
             return Err("choose a part of the body to record".into());
+        } else if self.shared.frames_shown.load(SeqCst) == 0 {
+            return Err("the robot has not started yet, so there is nothing to record".into());
         } else if self.take.recording.is_some() {
             return Err("a layer is being recorded already; finish it first".into());
         }
@@ -260,6 +286,8 @@ impl Show {
             return Err(format!(
                 "{file} is not a clip as limber wrote it, so it is kept; choose another name"
             ));
+        } else if let Some(rival) = self.library.rival(name, &path) {
+            return Err(format!("{} has a `{name}` already; choose another name", rival.display()));
         } else if exists && !replace {
             return Ok(json!({ "confirm": format!("{file} exists. Replace it?") }));
         } else if self.library.has(name) && !replace {

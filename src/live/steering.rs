@@ -2,7 +2,6 @@
 
 use super::protocol::Target;
 use super::{Answer, Shared};
-use limber_core::math::yaw_of;
 use limber_core::rig::description::MAX_MAGNITUDE;
 use limber_core::{Command, Frame, GroundPose, Input, Quat, Side, StopReason, Vec3, Velocity};
 use nalgebra::Quaternion;
@@ -11,8 +10,6 @@ use std::time::{Duration, Instant};
 
 /// A velocity is sent again this often. The controller lets it lapse after half a second.
 const RENEWAL: Duration = Duration::from_millis(50);
-/// After this silence a walk is over, and does not go on when the client is heard again.
-const LOST: Duration = Duration::from_secs(2);
 /// A quaternion whose length is this near to 1 was only rounded.
 const ROUNDING: f64 = 0.02;
 
@@ -21,6 +18,8 @@ const ROUNDING: f64 = 0.02;
 pub struct Steering {
     walks: AtomicU64,
     is_halted: AtomicBool,
+    /// A client has given a goal, and none has taken it back.
+    has_goal: AtomicBool,
 }
 
 impl Steering {
@@ -97,6 +96,10 @@ impl<'a> Driver<'a> {
 
     pub fn walk(&mut self, velocity: [f64; 3]) -> Answer {
         let velocity = Velocity::from(<[f64; 3]>::from(checked("velocity", velocity.into())?));
+        if self.shared.steering.has_goal.load(SeqCst) {
+            self.shared.send(Input::Command(Command::ReleaseGoal))?;
+            self.shared.steering.has_goal.store(false, SeqCst);
+        }
         if velocity != Velocity::default() {
             return self.set_off(Input::Velocity(velocity), Some(velocity));
         }
@@ -108,6 +111,7 @@ impl<'a> Driver<'a> {
         let goal = GroundPose { point: checked("point", point)?, yaw };
         // A velocity would otherwise hold until it lapses.
         self.shared.send(Input::Velocity(Velocity::default()))?;
+        self.shared.steering.has_goal.store(true, SeqCst);
         self.set_off(Input::Goal(goal), None)
     }
 
@@ -123,7 +127,7 @@ impl<'a> Driver<'a> {
         self.shared.send(input)
     }
 
-    /// Call it whenever the client is heard, after [`Self::check`].
+    /// Call it whenever the client is heard.
     pub fn renew(&mut self) {
         let newest = self.shared.steering.walks.load(SeqCst);
         let is_due = |walk: &&mut Walk| walk.number == newest && walk.renewed.elapsed() > RENEWAL;
@@ -133,25 +137,13 @@ impl<'a> Driver<'a> {
         }
     }
 
-    pub fn check(&mut self) {
-        if self.walk.as_ref().is_some_and(|walk| walk.renewed.elapsed() > LOST) {
-            self.halt();
-        }
-    }
-
-    fn halt(&mut self) {
+    pub fn halt(&mut self) {
         let newest = self.shared.steering.walks.load(SeqCst);
-        let Some(walk) = self.walk.take().filter(|walk| walk.number == newest) else { return };
-        // A goal that was sent a moment ago is not yet in the frame.
-        std::thread::sleep(if walk.velocity.is_none() { RENEWAL } else { Duration::ZERO });
-        let frame = self.shared.latest.lock().clone();
-        let (point, yaw) = (frame.status.gait.ground, yaw_of(&frame.base_to_odom.rotation));
-        let input = match walk.velocity {
-            Some(_) => Input::Velocity(Velocity::default()),
-            None if frame.status.gait.has_goal => Input::Goal(GroundPose { point, yaw }),
-            None => return,
-        };
-        self.shared.send(input).ok();
+        if self.walk.take().is_some_and(|walk| walk.number == newest) {
+            while self.walk([0.0; 3]).is_err() && self.shared.is_running() {
+                std::thread::sleep(RENEWAL);
+            }
+        }
     }
 }
 

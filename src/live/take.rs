@@ -84,10 +84,9 @@ impl Recording {
 
     /// Returns whether it can go on: not past its limit, nor once the clock has jumped back.
     pub fn add(&mut self, frame: &Frame) -> bool {
-        let goes_on =
-            self.samples.first().zip(self.samples.last()).is_none_or(|(first, last)| {
-                frame.stamp > last.0 && frame.stamp - first.0 <= LONGEST
-            });
+        let began = self.zero.or(self.samples.first().map(|first| first.0));
+        let goes_on = began.is_none_or(|began| frame.stamp - began <= LONGEST)
+            && self.samples.last().is_none_or(|last| frame.stamp > last.0);
         self.samples.extend(goes_on.then(|| (frame.stamp, frame.positions.clone())));
         goes_on
     }

@@ -22,6 +22,7 @@ from oracle.live import PATIENCE, Client, Server, wait
 
 HEAD = ROOT / "config/head.yaml"
 WHOLE = [0, 1000]
+FAR = {"point": [90, 0, 0], "yaw": 0}
 
 
 @pytest.fixture
@@ -148,11 +149,15 @@ def test_size_rate_and_connections_are_bounded_but_a_stop_always_gets_through(se
 
 
 @pytest.mark.parametrize(
-    "order", [{"walk": [0.4, 0, 0]}, {"goal": {"point": [90, 0, 0], "yaw": 0}}]
+    "order", [{"walk": [0.4, 0, 0]}, {"goal": FAR}, {"show": {"play": {"sequence": "tour"}}}]
 )
 @pytest.mark.parametrize("loss", ["closed", "silent"])
 def test_a_lost_connection_stops_walking(server, client, order, loss):
+    elements = {"tour": {"play": "march"}, "march": {"velocity": [0.4, 0, 0], "until": 600}}
+    sequences = {name: {"elements": [element]} for name, element in elements.items()}
+    (file := server.clips.with_name("tour.yaml")).write_text(json.dumps({"sequences": sequences}))
     with Client(server) as walker:
+        walker.ask({"show": {"load": str(file)}})
         walker.ask(order)
         walker.until(lambda frame: frame["status"]["steps"] >= 2)
         if loss == "closed":
@@ -161,6 +166,18 @@ def test_a_lost_connection_stops_walking(server, client, order, loss):
         if loss == "silent":
             client.run_for(2)
             assert walker.run_for(0.7)["status"]["steps"] == steps
+
+
+def test_a_goal_ends_with_a_zero_velocity_and_a_walk_with_a_forgotten_client(server, client):
+    robot = limber.Live(server.url)
+    robot.goal(**FAR)
+    client.status(gait="walking")
+    robot.walk(0, 0, 0)
+    client.status(gait="standing", has_goal=False)
+    robot.walk(0.4, 0, 0)
+    client.status(gait="walking")
+    del robot
+    client.status(gait="standing")
 
 
 def test_enter_stops_it_and_no_walk_outlasts_that(server, client):
@@ -260,7 +277,10 @@ def test_a_take_replaces_nothing_unasked_and_is_never_lost(server, client):
     ]
     assert values[1] == values[0][5:11]
     file.write_text(edited := f"# Mine.\n{whole}")
+    (other := server.clips.with_name("other.yaml")).write_text(clip("taken", 0))
+    client.ask({"show": {"load": str(other)}})
     for words, name, trim in [
+        ("other.yaml has a `taken`", "taken", WHOLE),
         ("so it is kept", "look", WHOLE),
         ("letters", "../look", WHOLE),
         ("leaves nothing", "other", [0.2, 0.1]),

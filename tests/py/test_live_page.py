@@ -312,8 +312,12 @@ def test_two_pages_see_each_other_and_both_come_back_after_a_restart(browser, tm
         expect(other.locator("#headline")).to_contain_text("Walking")
         first.end()
         expect(one.locator("#headline")).to_contain_text("Not connected")
-        expect(button(one, "STOP")).to_be_disabled()
+        button(one, "Controls").click()
+        button(one, "STOP").click()
+        one.keyboard.press("Escape")
         with Server(tmp_path, port=first.port) as second, Client(second) as client:
+            expect(other.locator("#headline")).to_contain_text("Stopped")
+            button(one, "Release").click()
             expect(one.locator("#headline")).to_have_text("Ready")
             assert client.run_for(0.7)["status"]["steps"] == 0
             button(one, "look").click()

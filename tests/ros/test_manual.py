@@ -80,6 +80,8 @@ def run(line, folder, ros):
         # `scripts/test ros` by itself builds no bridge.
         line = line.replace("bridge limber-gazebo/", "bridge absent/")
         missing = "absent/|built without its bridge"
+    elif line.startswith("limber live"):
+        line = f"timeout --preserve-status 5 {line} --port 0"
     done = subprocess.run(
         line, shell=True, capture_output=True, text=True, timeout=5 * PATIENCE, **options
     )

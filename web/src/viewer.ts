@@ -62,10 +62,12 @@ export class Viewer {
       name,
       element("button", { name, onclick: () => this.#toggle(name) }, name),
     ]);
-    const help = () => byId<HTMLDialogElement>("help").showModal();
+    // A modal one would switch the stop button off.
+    const help = () => byId<HTMLDialogElement>("help").show();
     const helpButton = element("button", { ariaLabel: "Controls", onclick: help }, "?");
     byId("layers").append(...this.#toggles.map(([, button]) => button), helpButton);
     this.keys = { ...this.#viewKeys(), "?": help };
+    addEventListener("keydown", ({ key }) => key === "Escape" && byId<HTMLDialogElement>("help").close());
     addEventListener("keydown", (event) => this.#press(event));
     addEventListener("hashchange", () => this.change(fromFragment(location.hash, this.defaults)));
     new ResizeObserver(() => this.requestFrame()).observe(byId("stage"));

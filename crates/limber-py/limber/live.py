@@ -4,8 +4,10 @@ import json
 import threading
 import time
 import warnings
+import weakref
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -15,7 +17,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 
 _PROTOCOL = 1
 # Seconds between the messages that keep a walk going; and between requests, of which limber takes
@@ -107,7 +109,9 @@ class Live:
             self.close()
             raise ConnectionError("that limber is of another release; install its Python package")
         self.joint_names = hello["joints"]
-        threading.Thread(target=self._beat, name="limber heartbeat", daemon=True).start()
+        beat = partial(_beat, self._socket, self._closed)
+        threading.Thread(target=beat, name="limber heartbeat", daemon=True).start()
+        weakref.finalize(self, self._closed.set)
         self.step()
 
     def close(self) -> None:
@@ -214,10 +218,12 @@ class Live:
             raise ValueError(reply["error"])
         return reply["value"]
 
-    def _beat(self) -> None:
-        with suppress(ConnectionClosed):
-            while not self._closed.wait(_HEARTBEAT):
-                self._socket.send('{"ask": "alive"}')
+
+def _beat(socket: ClientConnection, closed: threading.Event) -> None:
+    """It does not hold the `Live`, so one that is forgotten ends its walk."""
+    with suppress(ConnectionClosed), socket:
+        while not closed.wait(_HEARTBEAT):
+            socket.send('{"ask": "alive"}')
 
 
 def _number(name: str, value: float) -> float:

@@ -1,4 +1,4 @@
-// The connection to limber. It is made again when it is lost, and nothing that was asked meanwhile is kept.
+// The connection to limber. It is made again when it is lost; of what was asked meanwhile, only a stop is kept.
 
 import type { Message, Panels, Request } from "./protocol";
 
@@ -19,6 +19,7 @@ export class Link {
   #page?: number;
   #unanswered = 0;
   #lastId = 0;
+  #owesStop = false;
   readonly #waiting = new Map<number, (value?: unknown) => void>();
   readonly #watchers: ((message: Message) => void)[] = [];
 
@@ -58,6 +59,7 @@ export class Link {
         return;
       }
       this.#isConnected = true;
+      if (this.#owesStop) void this.stop();
       this.listener.connected(true);
     } else if (reply) {
       if (reply.error) this.listener.refused(reply.error);
@@ -75,6 +77,11 @@ export class Link {
     if (!this.#isConnected) return Promise.resolve(undefined);
     this.#socket?.send(JSON.stringify({ id: ++this.#lastId, ask }));
     return new Promise((resolve) => this.#waiting.set(this.#lastId, (value) => resolve(value as Value)));
+  }
+
+  async stop(): Promise<void> {
+    this.#owesStop = true;
+    if ((await this.ask("stop")) !== undefined) this.#owesStop = false;
   }
 
   /** For a drag: one request is under way at a time, and `next` gives the newest when it is its turn. */

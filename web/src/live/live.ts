@@ -1,6 +1,6 @@
 // Shows a running limber, and drives it.
 
-import { byId, element, isTyping, setText } from "../dom";
+import { byId, element, setText } from "../dom";
 import { DEGREE } from "../numbers";
 import { Run } from "../run";
 import { drawTimeline } from "../timeline";
@@ -55,7 +55,8 @@ export class Live implements Clock, Listener {
     // On the press, since a finger that slips makes no click.
     byId("stop").onpointerdown = byId("stop").onclick = () => this.#stop();
     byId("release").onclick = () => this.#link.ask("release");
-    const isStop = (event: KeyboardEvent) => event.key === "Escape" || (event.key === " " && !isTyping(event));
+    const isText = (target: unknown) => target instanceof HTMLInputElement && target.type === "text";
+    const isStop = ({ key, target }: KeyboardEvent) => key === "Escape" || (key === " " && !isText(target));
     const press = (event: KeyboardEvent) => {
       if (!isStop(event)) return;
       // Space must never press the button that has the focus, which may be the release.
@@ -93,7 +94,7 @@ export class Live implements Clock, Listener {
   }
 
   #stop(): void {
-    void this.#link.ask("stop");
+    void this.#link.stop();
     this.#steering.letGo();
   }
 
@@ -116,7 +117,6 @@ export class Live implements Clock, Listener {
     document.body.dataset.state = state;
     setText(byId("headline"), text);
     byId("release").hidden = state !== "stopped";
-    byId<HTMLButtonElement>("stop").disabled = state === "lost";
     for (const id of ["panels", "handles", "record", "players", "stick"]) byId(id).inert = state === "lost";
   }
 

@@ -92,6 +92,21 @@ impl Director {
         sounds
     }
 
+    /// Of a name that has been played: it and all that it starts, if any of them moves the feet.
+    #[doc(hidden)]
+    pub fn walkers(&self, name: &str) -> BTreeSet<String> {
+        let (mut names, mut due) = (BTreeSet::new(), vec![name.to_owned()]);
+        while let Some(name) = due.pop() {
+            let starts = self.sequences.get(&name).into_iter().flat_map(|draft| draft.starts());
+            if names.insert(name) {
+                due.extend(starts.cloned());
+            }
+        }
+        let places = names.iter().filter_map(|name| self.repertoire.find(name));
+        let walks = |it: &Track| it.walks || it.moves[Target::Body as usize].first_step.is_some();
+        if places.map(|place| &*self.repertoire.0[place]).any(walks) { names } else { [].into() }
+    }
+
     /// An order that is refused changes nothing.
     pub fn instruct(&mut self, mut order: Order) -> Result<Instruction, Error> {
         let warnings = self.accept(&mut order)?;
