@@ -51,7 +51,7 @@ class Peer:
         ]
 
     def rate(self, run: Recording, limits: list[Any]) -> float:
-        """Frames a second."""
+        """Frames a second of its own processor time, so that a busy machine cannot hold it back."""
         model, poses = self.model, self.body.robot.link_to_odom(run, list(self.costs))
         goals = [[mink.SE3.from_matrix(pose) for pose in row] for row in poses]
         start = configuration(model, run.names, run.positions[0])
@@ -60,7 +60,7 @@ class Peer:
         state, posture = mink.Configuration(model, start), mink.PostureTask(model, 0.03)
         posture.set_target(start)
         tasks = [mink.FrameTask(link, "body", *costs) for link, costs in self.costs.items()]
-        begun, misses = time.perf_counter(), []
+        begun, misses = time.thread_time(), []
         for row in goals:
             for task, goal in zip(tasks, row, strict=True):
                 task.set_target(goal)
@@ -71,7 +71,7 @@ class Peer:
                     break
             misses.append(np.linalg.norm(state.q[:3] - row[0].translation()))
         assert np.mean(misses) < 0.02, "mink did not follow"
-        return len(goals) / (time.perf_counter() - begun)
+        return len(goals) / (time.thread_time() - begun)
 
 
 def main() -> None:
