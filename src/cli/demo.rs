@@ -1,7 +1,7 @@
 //! `limber demo`: a built-in robot and its scenario, in real time.
 
 use super::{Outcome, print, view};
-use crate::bag::{Bag, BagWriter, Recorder};
+use crate::bag::{BagWriter, Recorder};
 use crate::output::{Kind, Leave, Output};
 use crate::pipeline::{Options, Pipeline};
 use crate::replay::{DEFAULT_RATE, Feed, Summary};
@@ -99,7 +99,7 @@ pub fn run(Args { head, out, force }: Args) -> Outcome {
     recorder.finish()?;
     print(&summary.report(&rig, &pipeline));
     print(&timing(&monitor.statistics()));
-    page_output.with_text(&view::html(&out, &Bag::open(&out)?, None)?)?.finish()?;
+    page_output.with_text(&view::html(&out)?)?.finish()?;
     let page = std::path::absolute(&page).unwrap_or(page);
     print(&format!(
         "\nWrote {}. To watch the run, open this page in a browser:\n{}\n",

@@ -2,6 +2,7 @@
 
 use super::Outcome;
 use crate::bag::Bag;
+use crate::output::origin::is_golden;
 use crate::output::{Kind, Leave, Output};
 use crate::pipeline::topics;
 use crate::view::{Recording, Source};
@@ -15,6 +16,9 @@ pub struct Args {
     /// A bag of limber's output, such as `limber replay --out` writes
     #[arg(value_name = "FILE.mcap")]
     bag: PathBuf,
+    /// A second run, or a golden bag, to show beside it
+    #[arg(value_name = "OTHER.mcap")]
+    other: Option<PathBuf>,
     /// The page to write [default: beside the bag, ending in .html]
     #[arg(long, value_name = "PAGE.html")]
     out: Option<PathBuf>,
@@ -29,22 +33,34 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let page = args.out.unwrap_or_else(|| args.bag.with_extension("html"));
     let bag = Bag::open(&args.bag)?;
-    let html = html(&args.bag, &bag, args.robot.as_deref())?;
-    let inputs = Vec::from_iter(bag.files().map(Path::to_owned).chain(args.robot));
+    let mut recording = read(&args.bag, &bag, args.robot.as_deref(), None)?;
+    let mut inputs = Vec::from_iter(bag.files().map(Path::to_owned).chain(args.robot.clone()));
+    if let Some(path) = &args.other {
+        let bag = Bag::open(path)?;
+        let other = read(path, &bag, args.robot.as_deref(), Some(&recording.rig))?;
+        recording.other = named(path, |name| other.pack(name))?;
+        inputs.extend(bag.files().map(Path::to_owned));
+    }
+    let html = named(&args.bag, |name| recording.html(name))?;
     let leave = Leave { inputs: &inputs, force: args.force };
     Output::claim(&page, Kind::Page, leave)?.with_text(&html)?.finish()?;
     super::print(&format!("{}\n", page.display()));
     Ok(())
 }
 
-pub fn html(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<String> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    read(path, bag, rig_file)?.html(&name).ok_or_else(|| {
+pub fn html(path: &Path) -> Outcome<String> {
+    let recording = read(path, &Bag::open(path)?, None, None)?;
+    named(path, |name| recording.html(name))
+}
+
+fn named<T>(path: &Path, pack: impl FnOnce(&str) -> Option<T>) -> Outcome<T> {
+    pack(&path.file_name().unwrap_or_default().to_string_lossy()).ok_or_else(|| {
         format!("{}: no joint command names a joint of the bag's robot", path.display()).into()
     })
 }
 
-fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<Recording> {
+/// `beside` is the robot of a bag that describes none.
+fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>, beside: Option<&Rig>) -> Outcome<Recording> {
     let namespace = namespace(bag).ok_or_else(|| {
         format!(
             "{0} holds no output of limber: it has no /joint_commands. To make some from a bag \
@@ -56,7 +72,7 @@ fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<Recording> {
     let meshes = source.as_ref().map(RigSource::meshes);
     let rig = match source {
         Some(source) if !source.needs_description() => source.build()?.into(),
-        source => robot(bag, &namespace, &source.unwrap_or_default())
+        source => robot(bag, &namespace, &source.unwrap_or_default(), beside)
             .map_err(|error| format!("{}: {error}", path.display()))?,
     };
     let mut recording = read_with(bag, rig, &namespace)?;
@@ -67,7 +83,11 @@ fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>) -> Outcome<Recording> {
 
 pub fn read_with(bag: &Bag, rig: Rig, namespace: &str) -> Outcome<Recording> {
     let mut recording = Recording::new(rig);
-    let source = |name: &str, type_name: &str| Source::of(relative(name, namespace), type_name);
+    // A golden bag has no transforms, and a status only at its stops.
+    let unused = if is_golden(bag) { Source::Status } else { Source::Odometry };
+    let source = |name: &str, type_name: &str| {
+        Source::of(relative(name, namespace), type_name).filter(|&source| source != unused)
+    };
     let mut messages = bag.read(|topic| source(&topic.name, &topic.type_name).is_some());
     let (mut left_out, mut first_fault) = (0, None);
     while let Some(message) = messages.next()? {
@@ -99,15 +119,16 @@ fn relative<'a>(topic: &'a str, namespace: &str) -> &'a str {
     topic.strip_prefix(namespace).unwrap_or(topic)
 }
 
-fn robot(bag: &Bag, namespace: &str, source: &RigSource) -> Outcome<Rig> {
+fn robot(bag: &Bag, namespace: &str, source: &RigSource, beside: Option<&Rig>) -> Outcome<Rig> {
     let mut descriptions = bag.read(|topic| {
         topic.type_name == Text::TYPE
             && relative(&topic.name, namespace) == topics::ROBOT_DESCRIPTION
     });
-    let message = descriptions.next()?.ok_or(
-        "it has no /robot_description, so there is no robot to draw. Record that topic too; \
-         `limber replay --out` always writes it",
-    )?;
+    let Some(message) = descriptions.next()? else {
+        let remedy = "give --robot, or record that topic too";
+        let fault = || format!("it has no /robot_description, so there is no robot to draw; {remedy}");
+        return Ok(beside.cloned().ok_or_else(fault)?);
+    };
     let unreadable = |error: &dyn std::fmt::Display| format!("its /robot_description: {error}");
     let urdf: Text = wire::decode(&message.data).map_err(|error| unreadable(&error))?;
     Ok(source.build_with(&urdf.data).map_err(|error| unreadable(&error))?.into())

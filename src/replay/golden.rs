@@ -69,22 +69,26 @@ pub struct GoldenWriter {
     /// Of the first tick.
     stamp: i64,
     stops: Stops,
+    urdf: Text,
 }
 
 impl GoldenWriter {
     pub fn create(output: Output, rig: Arc<Rig>, period: i64) -> Outcome<Self> {
         let (path, writer) = (output.name.clone(), BagWriter::create(output)?);
         let stride = NonZeroU64::new((SAMPLE_PERIOD / period) as u64).unwrap_or(NonZeroU64::MIN);
+        let (urdf, stops) = (Text { data: rig.urdf.clone() }, Stops::default());
         let (outputs, thinning) =
             (Outputs::new(rig), Thinning { version: VERSION, period, stride, has_events: true });
-        Ok(Self { path, writer, outputs, thinning, ticks: 0, stamp: 0, stops: Stops::default() })
+        Ok(Self { path, writer, outputs, thinning, ticks: 0, stamp: 0, stops, urdf })
     }
 
     pub fn record(&mut self, frame: &Frame) -> Result<(), BagError> {
         if self.ticks == 0 {
             self.stamp = frame.stamp;
             let data = serde_json::to_string(&self.thinning).expect("it is plain numbers");
-            self.writer.write(GOLDEN, Durability::TransientLocal, self.stamp, &Text { data })?;
+            for (topic, text) in [(GOLDEN, &Text { data }), (topics::ROBOT_DESCRIPTION, &self.urdf)] {
+                self.writer.write(topic, Durability::TransientLocal, self.stamp, text)?;
+            }
         }
         self.ticks += 1;
         if self.was_due() {

@@ -15,7 +15,9 @@ mod track;
 pub use live::{live_html, pack_frame, pack_terrain};
 
 use crate::pipeline::topics;
-use crate::wire::{self, JointState, MarkerArray, Message, PointCloud2, Status, Text, TfMessage};
+use crate::wire::{
+    self, JointState, MarkerArray, Message, Odometry, PointCloud2, Status, Text, TfMessage,
+};
 use activity::Activity;
 use footsteps::Footsteps;
 use limber_core::retarget::STICKS;
@@ -33,6 +35,7 @@ use track::Track;
 pub enum Source {
     JointCommands,
     Tf,
+    Odometry,
     Status,
     Footsteps,
     TerrainMap,
@@ -45,6 +48,7 @@ impl Source {
         match (name, type_name) {
             (topics::JOINT_COMMANDS, JointState::TYPE) => Some(Self::JointCommands),
             (topics::TF, TfMessage::TYPE) => Some(Self::Tf),
+            (topics::ODOMETRY, Odometry::TYPE) => Some(Self::Odometry),
             (topics::STATUS, Status::TYPE) => Some(Self::Status),
             (topics::FOOTSTEPS, MarkerArray::TYPE) => Some(Self::Footsteps),
             (topics::TERRAIN_MAP | topics::TERRAIN_UPDATES, PointCloud2::TYPE) => {
@@ -62,7 +66,9 @@ pub struct Recording {
     pub meshes: MeshFinder,
     /// What was heard, as `Sound` in web/src/data.ts has it.
     pub sounds: Value,
-    rig: Rig,
+    /// A run to compare it with, as [`Self::pack`] gives it.
+    pub other: Value,
+    pub rig: Rig,
     joint_ids: HashMap<String, JointId>,
     /// The frame that the status is in.
     odom: String,
@@ -80,6 +86,7 @@ impl Recording {
         Self {
             meshes: MeshFinder::sealed(Default::default()),
             sounds: json!([]),
+            other: Value::Null,
             joint_ids: rig.joints.iter().map(|joint| joint.name.clone()).zip(0..).collect(),
             odom: String::new(),
             positions: Track::default(),
@@ -96,7 +103,8 @@ impl Recording {
     pub fn add(&mut self, source: Source, time: i64, cdr: &[u8]) -> Result<(), Box<dyn Error>> {
         match source {
             Source::JointCommands => self.add_commands(time, &wire::decode(cdr)?),
-            Source::Tf => self.add_root(time, &wire::decode(cdr)?),
+            Source::Tf => self.add_transforms(time, &wire::decode(cdr)?),
+            Source::Odometry => self.add_root(time, &wire::decode::<Odometry>(cdr)?.pose),
             Source::Status => {
                 let status = Status::decode(cdr)?;
                 self.activity.add(time, &status);
@@ -132,7 +140,7 @@ impl Recording {
         }
     }
 
-    fn add_root(&mut self, time: i64, message: &TfMessage) {
+    fn add_transforms(&mut self, time: i64, message: &TfMessage) {
         let root = &self.rig.links[self.rig.root].name;
         // Behind a frame prefix, only its parent tells it from another robot's.
         let ours = message.transforms.iter().find(|tf| {
@@ -140,7 +148,11 @@ impl Recording {
             let is_prefix = prefix.ends_with('/') || self.odom.starts_with(prefix);
             prefix.is_empty() || is_prefix && tf.header.frame_id == self.odom
         });
-        let Some(mut pose) = ours.map(|tf| numbers(&tf.transform)) else { return };
+        ours.inspect(|tf| self.add_root(time, &tf.transform));
+    }
+
+    fn add_root(&mut self, time: i64, pose: &wire::Pose) {
+        let mut pose = numbers(pose);
         // q and −q are one rotation, but the page interpolates between rows.
         let agreement = |last: &[f64]| (3..7).map(|i| last[i] * pose[i]).sum::<f64>();
         if self.root.last_values().is_some_and(|last| agreement(last) < 0.0) {
@@ -149,8 +161,12 @@ impl Recording {
         self.root.push(time, pose.to_vec());
     }
 
-    /// The page, or `None` if no message commanded a joint of this robot.
     pub fn html(&self, bag_name: &str) -> Option<String> {
+        self.pack(bag_name).map(|packed| page::html(&packed))
+    }
+
+    /// `None` if no message commanded a joint of this robot.
+    pub fn pack(&self, bag_name: &str) -> Option<Value> {
         let (start, end) = self.positions.span()?;
         // What web/src/data.ts describes. Times are seconds from the first command.
         let mut packed = json!({
@@ -162,12 +178,13 @@ impl Recording {
             "root": self.root.pack(start),
             "source": self.source.pack(start),
             "sounds": self.sounds,
+            "other": self.other,
             "sticks": STICKS,
             "footsteps": self.footsteps.pack(start),
             "terrain": self.relief.pack(),
         });
         self.activity.pack(start, &mut packed);
-        Some(page::html(&packed))
+        Some(packed)
     }
 }
 

@@ -296,6 +296,30 @@ def test_a_bag_that_cannot_be_shown_is_refused(tmp_path, make, words):
     assert not (tmp_path / "page.html").exists()
 
 
+def test_a_golden_bag_is_shown_alone_or_beside_a_run_that_differs(browser, climb, tmp_path):
+    run, golden = climb[0].with_suffix(".mcap"), tmp_path / "golden.mcap"
+    (tmp_path / "other.yaml").write_text(SCENARIO.replace("[3, 0.5, 1.5]", "[3, -2, 1.5]"))
+    assert limber("replay", tmp_path / "other.yaml", "--expect", golden, "--renew").returncode == 0
+    theirs = replay(tmp_path / "other.yaml", out=tmp_path / "other.mcap")
+    with opened(browser, view(golden), "t=5") as page:
+        assert robot_share(picture(page)) > 0.005
+        assert 1 < page.evaluate("limber.run.groundAt(5).x") < 2
+    assert limber("view", run, golden, "--out", tmp_path / "both.html").returncode == 0
+    with opened(browser, tmp_path / "both.html", f"t=5&{NO_MARKERS}") as page:
+        gaps = np.degrees(np.abs(climb[1].positions[2500] - theirs.positions[2500]))
+        shown = re.search(r"golden.mcap.*?([\d.]+)° at most, in (\w+)", page.text_content("#status"))
+        assert float(shown[1]) == pytest.approx(gaps.max(), abs=0.1)
+        assert shown[2] == theirs.names[gaps.argmax()]
+        beside = picture(page)
+        page.get_by_role("button", name="overlay").click()
+        page.wait_for_function("location.hash.includes('overlay=1')")
+        assert np.mean(np.abs(picture(page) - beside) > 40) > 0.01
+    # One of version 1 describes no robot.
+    old = ROOT / "tests/v1/golden.mcap"
+    assert "give --robot" in limber("view", old, "--out", tmp_path / "old.html").stderr
+    assert limber("view", run, old, "--out", tmp_path / "old.html").returncode == 0
+
+
 def test_never_writes_over_the_bag(climb):
     bag = climb[0].with_suffix(".mcap")
     before = bag.read_bytes()

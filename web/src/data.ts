@@ -126,4 +126,6 @@ export interface Recorded extends Record<TrackName, PackedTrack> {
   hits: Hit[];
   cues: Cue[];
   sounds?: Sound[];
+  /** A run to compare this one with. */
+  other?: Recorded | null;
 }

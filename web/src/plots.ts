@@ -48,6 +48,8 @@ class Lane {
   readonly #canvas = element("canvas");
   readonly #readout = element("output", { ariaLive: "off" });
   #series?: Series;
+  /** The same joint's in the other run. */
+  #twin?: Series;
   #axis = [0, 1];
 
   constructor(
@@ -97,10 +99,18 @@ class Lane {
     });
     pen.setLineDash([]);
 
-    pen.beginPath();
-    const last = Math.min(positions.indexAt(start + span) + 1, values.length - 1);
-    for (let i = positions.indexAt(start); i <= last; i++) pen.lineTo(x(positions.times[i]), y(values[i]));
-    Object.assign(pen, { strokeStyle: this.colour, lineWidth: 1.4, lineJoin: "round" }).stroke();
+    const curve = ({ tracks: { positions } }: Run, values: number[], strokeStyle: string) => {
+      pen.beginPath();
+      const last = Math.min(positions.indexAt(start + span) + 1, values.length - 1);
+      for (let i = positions.indexAt(start); i <= last; i++) pen.lineTo(x(positions.times[i]), y(values[i]));
+      Object.assign(pen, { strokeStyle, lineWidth: 1.4, lineJoin: "round" }).stroke();
+    };
+    const twin = run.other?.idOf(run.robot.joints[this.id].name) ?? -1;
+    if (run.other && twin >= 0) {
+      this.#twin ??= seriesOf(run.other, twin, quantity);
+      curve(run.other, this.#twin.values, THEME.aim);
+    }
+    curve(run, values, this.colour);
 
     const value = values[positions.indexAt(t)];
     Object.assign(pen, { fillStyle: THEME.text }).fillRect(x(t) - 0.5, 0, 1, height);
@@ -145,7 +155,7 @@ export class Plots {
   #buildLanes(): void {
     const { run, settings, change } = this;
     this.#lanes = settings.joints.flatMap((name, i) => {
-      const id = run.robot.joints.findIndex((joint) => joint.name === name);
+      const id = run.idOf(name);
       const remove = () => change({ joints: settings.joints.filter((other) => other !== name) });
       return id < 0 ? [] : [new Lane(run, id, LANE_COLOURS[i % LANE_COLOURS.length], (t) => change({ t }), remove)];
     });

@@ -5,6 +5,7 @@ import type {
   Cue,
   Footstep,
   Hit,
+  Joint,
   Place,
   Pose,
   Recorded,
@@ -45,6 +46,9 @@ export class Run {
   terrain: Terrain | null = null;
   /** Each joins two points of the source. */
   sticks: number[][] = [];
+  /** A run to compare this one with, and the name of its bag. */
+  other?: Run;
+  name = "";
   readonly #linksToParent: Matrix4[];
 
   constructor(readonly robot: Robot) {
@@ -54,6 +58,8 @@ export class Run {
   static of(data: Recorded): Run {
     const { states, hits, cues, terrain, sticks } = data;
     const run = Object.assign(new Run(data.robot), { end: data.duration, states, hits, cues, terrain, sticks });
+    [run.name, run.other] = [data.bag_name, data.other ? Run.of(data.other) : undefined];
+    run.end = Math.max(run.end, run.other?.end ?? 0);
     for (const name of TRACKS) run.tracks[name] = new Track(data[name]);
     const [times = [], ...columns] = data.footsteps.map(unpack);
     run.footsteps = times.map((time, i) => {
@@ -113,6 +119,21 @@ export class Run {
 
   speedAt(time: number): number {
     return this.tracks.gait.at(time)?.[3] ?? 0;
+  }
+
+  /** The joint of both runs whose positions are furthest apart, and by how much. */
+  widestGapAt(time: number): [Joint, number] | undefined {
+    const [ours, theirs] = [this, this.other].map((run) => run?.tracks.positions.at(time) ?? []);
+    const gaps = this.robot.joints.flatMap((joint, id): [Joint, number][] => {
+      const twin = this.other?.idOf(joint.name) ?? -1;
+      return twin < 0 ? [] : [[joint, Math.abs(ours[id] - theirs[twin])]];
+    });
+    return gaps.sort((a, b) => b[1] - a[1])[0];
+  }
+
+  /** −1 if there is none. */
+  idOf(joint: string): number {
+    return this.robot.joints.findIndex(({ name }) => name === joint);
   }
 
   /** Null while it has no target. */

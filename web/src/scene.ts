@@ -64,6 +64,7 @@ export class Scene {
   readonly #world = new Group();
   /** The robot now, and then at the strobe's earlier times. */
   readonly #poses: Body[];
+  readonly #other?: Body;
   #capsules?: [own: Body, ofObstacles: Body];
   readonly #floor = new Mesh(new CircleGeometry(1, 32), groundMaterial({ color: "#3a4557" }));
   readonly #solid = new Mesh(undefined, groundMaterial({ vertexColors: true }));
@@ -81,6 +82,11 @@ export class Scene {
     this.markers = new Markers(run.robot.height);
     this.#poses = [this.#body(run.robot.shapes)];
     this.#body(run.robot.obstacles);
+    if (run.other) {
+      const { shapes, meshes } = run.other.robot;
+      this.#other = new Body(byLink(shapes, meshes), { color: THEME.aim, vertexColors: false });
+      this.#world.add(this.#other);
+    }
     this.#lowest = Math.min(...run.path(200).map(({ z }) => z));
     this.#floor.receiveShadow = this.#solid.receiveShadow = this.#sun.castShadow = true;
     this.#sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
@@ -98,15 +104,21 @@ export class Scene {
   }
 
   /** The robot's middle, averaged over a second so that the camera does not bob with each step. */
-  subject({ t, strobe, span, follow }: Settings): Vector3 {
-    const { run } = this;
+  subject(settings: Settings): Vector3 {
+    const [{ run }, { t, strobe, span, follow }] = [this, settings];
     if (!follow) return new Vector3();
     const [centre, width] = strobe > 1 ? [t - span / 2, span] : [t, 1.2];
     const grounds = range(25).map((i) => run.groundAt(centre + (i / 24 - 0.5) * width));
     const middle = grounds.reduce((sum, ground) => sum.add(ground)).divideScalar(grounds.length);
-    middle.z += run.robot.height / 2;
+    middle.addScaledVector(this.#aside(settings), 0.5).z += run.robot.height / 2;
     const hips = run.sourceAt(centre)?.[0];
     return hips ? middle.lerp(hips.setZ(middle.z), 0.5) : middle;
+  }
+
+  /** From the other run's true place to where it is drawn: to the right, as the camera sees it. */
+  #aside({ azimuth, overlay }: Settings): Vector3 {
+    const apart = this.#other && !overlay ? 0.6 * this.run.robot.height : 0;
+    return new Vector3(-Math.sin(azimuth * DEGREE), Math.cos(azimuth * DEGREE), 0).multiplyScalar(apart);
   }
 
   /** Where a ray of the camera's meets the robot, in the world. */
@@ -125,6 +137,8 @@ export class Scene {
     const times = range(count).map((age) => settings.t - (age * settings.span) / Math.max(count - 1, 1));
     const middles = times.map((time) => this.run.groundAt(time).add(new Vector3(0, 0, height / 2)));
     this.#poseRobot(times, settings.shapes);
+    this.#other?.pose(this.run.other?.linksAt(settings.t) ?? []);
+    this.#other?.position.copy(this.#aside(settings));
     this.#layGround(settings, camera, middles[0], haze);
     this.#light(settings.azimuth, middles);
     this.#mark(settings, camera.eye, count > 1, labelsTargets);

@@ -15,6 +15,8 @@ export interface Settings {
   targets: boolean;
   footsteps: boolean;
   shapes: boolean;
+  /** The other run is drawn in its true place, not beside this one. */
+  overlay: boolean;
   plots: boolean;
   joints: string[];
   quantity: string;

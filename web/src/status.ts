@@ -4,6 +4,7 @@ import { SIDES, type Target } from "./data";
 import { byId, element, styled, THEME } from "./dom";
 import { HIT_SECONDS } from "./markers";
 import { DEGREE } from "./numbers";
+import { unitOf } from "./plots";
 import { indexAt, type Run } from "./run";
 
 /** One with no colour is idle. */
@@ -46,8 +47,19 @@ function rows(run: Run, time: number): Row[] {
   return all;
 }
 
+function comparison(run: Run, time: number): Row[] {
+  if (!run.other) return [];
+  const [joint, gap = 0] = run.widestGapAt(time) ?? [];
+  const [unit, factor] = joint ? unitOf(joint) : ["", 0];
+  const widest = joint ? `${(gap * factor).toFixed(1)}${unit} at most, in ${joint.name}` : "they share no joint";
+  return [
+    ["beside", run.other.name, THEME.aim],
+    ["apart", widest, THEME.text],
+  ];
+}
+
 export function showStatus(run: Run, time: number): void {
-  const cells = rows(run, time).flatMap(([name, text, color = THEME.dim]) => [
+  const cells = [...rows(run, time), ...comparison(run, time)].flatMap(([name, text, color = THEME.dim]) => [
     element("dt", {}, name),
     styled(element("dd", {}, text), { color }),
   ]);

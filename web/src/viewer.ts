@@ -11,7 +11,7 @@ import { type Change, fromFragment, type Settings, toFragment } from "./settings
 import { showStatus } from "./status";
 
 const STROBE_POSES = 6;
-const TOGGLES = ["terrain", "targets", "footsteps", "shapes", "strobe", "follow", "plots"] as const;
+const TOGGLES = ["terrain", "targets", "footsteps", "shapes", "overlay", "strobe", "follow", "plots"] as const;
 const NO_WEBGL =
   "The 3D view needs WebGL 2, which this browser does not offer. Turn on hardware acceleration in its " +
   "settings, or open the page in another browser. All the rest works without it.";
@@ -49,16 +49,17 @@ export class Viewer {
     const { height, plotted, joints, walks } = run.robot;
     this.defaults = {
       ...{ t: 0, speed: 1, strobe: 1, span: 2, elevation: 16, distance: 2.7 * height, pan: [0, 0, 0], follow: true },
-      ...{ terrain: true, targets: true, footsteps: true, shapes: false, plots: innerHeight > 560 },
+      ...{ terrain: true, targets: true, footsteps: true, shapes: false, overlay: false, plots: innerHeight > 560 },
       ...{ joints: plotted.map((id) => joints[id].name), quantity: "position", window: Infinity },
-      azimuth: Math.round(run.headingAt(run.start) / DEGREE) - (run.sourceAt(0) ? 20 : 50),
+      azimuth: Math.round(run.headingAt(run.start) / DEGREE) - (run.sourceAt(0) || run.other ? 20 : 50),
       ...preferences,
     };
     this.settings = fromFragment(location.hash, this.defaults);
     this.camera = new Camera(byId("scene"), this.settings, height, this.change);
     this.scene = new Scene(run);
     this.#plots = new Plots(run, this.settings, this.change);
-    this.#toggles = TOGGLES.filter((name) => walks || name !== "footsteps").map((name) => [
+    const lacks = [walks || "footsteps", run.other || "overlay"];
+    this.#toggles = TOGGLES.filter((name) => !lacks.includes(name)).map((name) => [
       name,
       element("button", { name, onclick: () => this.#toggle(name) }, name),
     ]);
