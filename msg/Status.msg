@@ -39,7 +39,7 @@ bool speed_capped
 bool has_goal
 
 # Why there is no safe next foothold, or empty: "wall", "drop", "gap", "unseen ground",
-# "uneven ground", "steep ground" or "low ceiling".
+# "uneven ground", "steep ground" or "low ceiling"; or "no route", to a goal.
 # Or why no step may be taken at all: "fallen", "imu silent" or "emergency stop".
 string stop_reason
 

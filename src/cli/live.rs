@@ -21,7 +21,7 @@ use std::time::Duration;
 
 const HELP: &str =
     "Enter stops the robot, and `resume` and Enter releases it. Ctrl-C ends the run.\n";
-const MAP_PERIOD: Duration = Duration::from_millis(100);
+const MAP_PERIOD: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -164,6 +164,7 @@ impl Live {
                 self.send(Input::Terrain(terrain.clone()));
                 page.show_terrain(terrain);
             }
+            mapper.route().map(|route| self.send(route));
             std::thread::sleep(MAP_PERIOD);
             snapshot = mapper.refresh();
         }

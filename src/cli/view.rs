@@ -60,7 +60,12 @@ fn named<T>(path: &Path, pack: impl FnOnce(&str) -> Option<T>) -> Outcome<T> {
 }
 
 /// `beside` is the robot of a bag that describes none.
-fn read(path: &Path, bag: &Bag, rig_file: Option<&Path>, beside: Option<&Rig>) -> Outcome<Recording> {
+fn read(
+    path: &Path,
+    bag: &Bag,
+    rig_file: Option<&Path>,
+    beside: Option<&Rig>,
+) -> Outcome<Recording> {
     let namespace = namespace(bag).ok_or_else(|| {
         format!(
             "{0} holds no output of limber: it has no /joint_commands. To make some from a bag \
@@ -126,7 +131,8 @@ fn robot(bag: &Bag, namespace: &str, source: &RigSource, beside: Option<&Rig>) -
     });
     let Some(message) = descriptions.next()? else {
         let remedy = "give --robot, or record that topic too";
-        let fault = || format!("it has no /robot_description, so there is no robot to draw; {remedy}");
+        let fault =
+            || format!("it has no /robot_description, so there is no robot to draw; {remedy}");
         return Ok(beside.cloned().ok_or_else(fault)?);
     };
     let unreadable = |error: &dyn std::fmt::Display| format!("its /robot_description: {error}");

@@ -49,8 +49,10 @@ pub struct Show {
     take: Take,
     pose: BTreeMap<String, f64>,
     cues: VecDeque<Value>,
-    /// The sequences that walk, each with the presence of whoever set it going; `None` once that is lost.
-    walkers: BTreeMap<String, Option<Weak<()>>>,
+    /// The sequences that walk, each with the presence of whoever set it going.
+    walkers: BTreeMap<String, Weak<()>>,
+    /// The sequences that had players when those were last listed.
+    playing: Vec<String>,
     /// A request for the players that no tick has answered yet.
     roll_call: Option<Instruction>,
 }
@@ -63,8 +65,19 @@ impl Show {
             library.watch(file)?.iter().for_each(|warning| tracing::warn!("{warning}"));
         }
         let (parts, protected) = (take::parts(&setup.rig), setup.protected);
-        let (take, pose, cues, walkers, roll_call) = Default::default();
-        Ok(Self { shared, library, protected, parts, take, pose, cues, walkers, roll_call })
+        let (take, pose, cues, walkers, playing, roll_call) = Default::default();
+        Ok(Self {
+            shared,
+            library,
+            protected,
+            parts,
+            take,
+            pose,
+            cues,
+            walkers,
+            playing,
+            roll_call,
+        })
     }
 
     pub fn run(mut self, jobs: &Receiver<Job>, samples: &Receiver<Frame>) {
@@ -109,12 +122,10 @@ impl Show {
 
     /// An order that finds no room is given again next time.
     fn pause_orphans(&mut self) {
-        for (sequence, presence) in &mut self.walkers {
+        self.walkers.retain(|sequence, presence| {
             let players = || Selection { sequence: sequence.clone(), ..Selection::default() };
-            presence.take_if(|it| {
-                it.strong_count() == 0 && self.library.order(Order::Pause(players())).is_ok()
-            });
-        }
+            presence.strong_count() > 0 || self.library.order(Order::Pause(players())).is_err()
+        });
     }
 
     fn post(&self) {
@@ -136,6 +147,10 @@ impl Show {
         };
         let now = self.shared.latest.lock().stamp;
         let named = |name: &str| list.players.iter().find(|player| player.name == *name);
+        self.playing = list.players.iter().map(|player| player.sequence.to_string()).collect();
+        if is_fresh && !self.playing.iter().any(|name| self.walkers.contains_key(name)) {
+            self.walkers.clear();
+        }
         if is_fresh && named(POSE).is_none() {
             self.pose.clear();
         }
@@ -163,13 +178,16 @@ impl Show {
             ShowRequest::Play(play) => {
                 self.order(Order::Play(play.clone()))?;
                 let walkers = self.library.walkers(&play.sequence);
-                self.walkers.extend(walkers.map(|name| (name, Some(presence.clone()))));
+                self.walkers.extend(walkers.map(|name| (name, presence.clone())));
             }
             ShowRequest::Stop(players) => self.order(Order::Stop(players))?,
             ShowRequest::Pause(players) => self.order(Order::Pause(players))?,
             ShowRequest::Resume(players) => {
+                self.report_players();
                 self.order(Order::Resume(players))?;
-                self.walkers.values_mut().for_each(|it| _ = it.get_or_insert(presence.clone()));
+                // Whichever it meant, none walks on without it.
+                let playing = self.playing.iter().flat_map(|name| self.library.walkers(name));
+                self.walkers.extend(playing.map(|name| (name, presence.clone())));
             }
             ShowRequest::Say(file) => self.say(&file)?,
             ShowRequest::Pose(changes) => self.pose(changes)?,

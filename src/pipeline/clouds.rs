@@ -1,9 +1,10 @@
-//! Clouds to terrain snapshots. The shared lock is held to place a cloud, never while it is mapped.
+//! Clouds to terrain snapshots, and routes over them. The shared lock is held to place a cloud, never while it is mapped.
 
 use super::{DropReason, Pipeline, Rejection, Topic};
 use crate::wire::{Header, PointCloud2, PointField, Points, SECOND};
 use limber_core::math::{Iso, Vec3};
 use limber_core::terrain::{Mapper, Packed, Terrain, Unfit, Viewpoint, capsules, vet};
+use limber_core::{Input, Router};
 use std::sync::Arc;
 
 /// The longest that a cloud should be held back while [`Pipeline::awaits_transform`].
@@ -70,6 +71,8 @@ impl Pipeline {
 pub struct CloudMapper {
     pipeline: Arc<Pipeline>,
     mapper: Mapper,
+    router: Router,
+    pub latest: Option<Arc<Terrain>>,
     /// The last cloud, if it is a ready-made map that may never be sent again.
     kept: Option<(PointCloud2<'static>, Viewpoint)>,
     /// The first cloud, while the mapper has it levelled to the feet.
@@ -82,9 +85,26 @@ pub struct CloudMapper {
 
 impl CloudMapper {
     pub fn new(pipeline: Arc<Pipeline>) -> Self {
-        let mapper = Mapper::for_rig(&pipeline.rig);
-        let (kept, levelled, rises, last_cloud_at, floor_checked_at) = Default::default();
-        Self { pipeline, mapper, kept, levelled, rises, last_cloud_at, floor_checked_at }
+        let (mapper, router) = (Mapper::for_rig(&pipeline.rig), Router::for_rig(&pipeline.rig));
+        let (latest, kept, levelled, rises, last_cloud_at, floor_checked_at) = Default::default();
+        Self {
+            pipeline,
+            mapper,
+            router,
+            latest,
+            kept,
+            levelled,
+            rises,
+            last_cloud_at,
+            floor_checked_at,
+        }
+    }
+
+    /// Call it as often as [`Self::refresh`]. With no map, goals are walked to straight.
+    pub fn route(&mut self) -> Option<Input> {
+        let terrain = self.latest.as_ref()?;
+        let (stamp, status) = self.pipeline.state.lock().motion.latest();
+        self.router.advise(stamp, &status, terrain)
     }
 
     /// Forgets what sensors saw. A ready-made map may never be sent again, so it stays.
@@ -94,6 +114,7 @@ impl CloudMapper {
         let robot = self.pipeline.state.lock().tf.feet();
         self.mapper.lift = self.rises[0].unwrap_or(0.0);
         let terrain = self.lay_again(robot).unwrap_or_default();
+        self.latest = Some(terrain.clone());
         // It is known to be a stored map.
         self.mapper.is_levelled().then(|| self.lay_again(robot)).flatten().unwrap_or(terrain)
     }
@@ -187,6 +208,7 @@ impl CloudMapper {
         if let Some(watcher) = self.pipeline.map_watcher.get() {
             watcher(MapJob { header, points, viewpoint, snapshot: &snapshot });
         }
+        self.latest = Some(snapshot.clone());
         Some(snapshot)
     }
 

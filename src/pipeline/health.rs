@@ -71,6 +71,10 @@ impl Motion {
         self.status = *status;
     }
 
+    pub fn latest(&self) -> (i64, Status) {
+        (self.stamp, self.status)
+    }
+
     pub fn finding(&self, now: i64) -> Finding {
         let stop = self.emergency.as_ref().map(|why| format!("emergency stop: {why}"));
         let stop =

@@ -186,6 +186,8 @@ impl Feed {
         }
         let terrain = self.terrain.take().or_else(|| self.mapper.refresh());
         inputs.extend(terrain.clone().map(Input::Terrain));
+        // First, so that a goal of this tick already waits for its route.
+        inputs.splice(..0, self.mapper.route());
         Ok(terrain)
     }
 

@@ -7,12 +7,12 @@ use crate::output::Output;
 use crate::output::origin::GOLDEN;
 use crate::pipeline::{Outputs, published_root, topics};
 use crate::wire::{self, Message, SECOND, Status, Text};
+use limber_core::Frame;
 use limber_core::math::Quat;
-use limber_core::{Frame, Rig};
+use limber_io::Robot;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 const VERSION: u32 = 1;
 const SAMPLE_PERIOD: i64 = SECOND / 20;
@@ -73,12 +73,14 @@ pub struct GoldenWriter {
 }
 
 impl GoldenWriter {
-    pub fn create(output: Output, rig: Arc<Rig>, period: i64) -> Outcome<Self> {
+    pub fn create(output: Output, robot: &Robot, period: i64) -> Outcome<Self> {
         let (path, writer) = (output.name.clone(), BagWriter::create(output)?);
         let stride = NonZeroU64::new((SAMPLE_PERIOD / period) as u64).unwrap_or(NonZeroU64::MIN);
-        let (urdf, stops) = (Text { data: rig.urdf.clone() }, Stops::default());
-        let (outputs, thinning) =
-            (Outputs::new(rig), Thinning { version: VERSION, period, stride, has_events: true });
+        let (urdf, stops) = (Text { data: robot.urdf.clone() }, Stops::default());
+        let (outputs, thinning) = (
+            Outputs::new(robot.rig.clone()),
+            Thinning { version: VERSION, period, stride, has_events: true },
+        );
         Ok(Self { path, writer, outputs, thinning, ticks: 0, stamp: 0, stops, urdf })
     }
 
@@ -86,7 +88,8 @@ impl GoldenWriter {
         if self.ticks == 0 {
             self.stamp = frame.stamp;
             let data = serde_json::to_string(&self.thinning).expect("it is plain numbers");
-            for (topic, text) in [(GOLDEN, &Text { data }), (topics::ROBOT_DESCRIPTION, &self.urdf)] {
+            for (topic, text) in [(GOLDEN, &Text { data }), (topics::ROBOT_DESCRIPTION, &self.urdf)]
+            {
                 self.writer.write(topic, Durability::TransientLocal, self.stamp, text)?;
             }
         }

@@ -60,7 +60,8 @@ impl Run {
         if golden.as_ref().zip(out.as_ref()).is_some_and(|(golden, out)| golden.is_same(out)) {
             return Err("--out and --expect name the same file".into());
         }
-        let renewal = golden.map(|it| GoldenWriter::create(it, rig.clone(), period)).transpose()?;
+        let renewal =
+            golden.map(|it| GoldenWriter::create(it, &ticker.robot, period)).transpose()?;
         let writer = out.map(BagWriter::create).transpose()?;
         Ok(Self {
             names: rig.joints.iter().map(|joint| joint.name.clone()).collect(),

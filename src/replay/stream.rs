@@ -87,9 +87,11 @@ impl Stream {
         self.next.is_none()
     }
 
-    /// Whether a node that started later would still be given the topic's past.
+    /// Whether the topic's past still holds at a later start. A hit or a velocity does not, though `rostopic pub` latches it.
     pub fn is_latched(topic: &BagTopic, remaps: &[Remap]) -> bool {
-        topic.is_latched || remap::inputs_of(topic, remaps).contains(&Topic::TfStatic)
+        let inputs = remap::inputs_of(topic, remaps);
+        let passes = inputs.iter().any(|it| matches!(it, Topic::Impact | Topic::CmdVel));
+        topic.is_latched && !passes || inputs.contains(&Topic::TfStatic)
     }
 
     /// Spares the reading of most messages from before `time`, but of none that is latched.

@@ -23,38 +23,12 @@ pub struct Clouds {
     posted: Condvar,
     pub delivery: Mutex<Delivery>,
     /// Held from mapping to sending, so that no snapshot from before a restart comes after it.
-    map: Mutex<Map>,
-}
-
-struct Map {
-    mapper: CloudMapper,
-    latest: Option<Arc<Terrain>>,
-}
-
-impl Map {
-    /// Returns the latest snapshot.
-    fn update(
-        &mut self,
-        shared: &Shared,
-        cloud: Option<wire::PointCloud2>,
-    ) -> Option<Arc<Terrain>> {
-        let cloud = cloud.filter(|cloud| !shared.timeline.is_outdated(cloud.header.stamp.nanos()));
-        let mapped = cloud.and_then(|cloud| self.mapper.map(shared.timeline.now(), &cloud));
-        if let Some(terrain) = mapped.or_else(|| self.mapper.refresh()) {
-            self.send(shared, terrain);
-        }
-        self.latest.clone()
-    }
-
-    fn send(&mut self, shared: &Shared, terrain: Arc<Terrain>) {
-        shared.inputs.send(Input::Terrain(terrain.clone()));
-        self.latest = Some(terrain);
-    }
+    map: Mutex<CloudMapper>,
 }
 
 impl Clouds {
     pub fn new(pipeline: Arc<Pipeline>) -> Self {
-        let map = Mutex::new(Map { mapper: CloudMapper::new(pipeline), latest: None });
+        let map = Mutex::new(CloudMapper::new(pipeline));
         Self { waiting: Mutex::default(), posted: Condvar::new(), delivery: Mutex::default(), map }
     }
 
@@ -73,8 +47,17 @@ impl Clouds {
     pub fn restart(&self, shared: &Shared, start: &Frame) {
         let mut map = self.map.lock();
         shared.pipeline.restart(start);
-        let terrain = map.mapper.restart();
-        map.send(shared, terrain);
+        shared.inputs.send(Input::Terrain(map.restart()));
+    }
+
+    /// Returns the latest snapshot.
+    fn update(&self, shared: &Shared, cloud: Option<wire::PointCloud2>) -> Option<Arc<Terrain>> {
+        let mut map = self.map.lock();
+        let cloud = cloud.filter(|cloud| !shared.timeline.is_outdated(cloud.header.stamp.nanos()));
+        let mapped = cloud.and_then(|cloud| map.map(shared.timeline.now(), &cloud));
+        mapped.or_else(|| map.refresh()).map(|it| shared.inputs.send(Input::Terrain(it)));
+        map.route().map(|route| shared.inputs.send(route));
+        map.latest.clone()
     }
 
     fn take(&self, patience: Duration) -> Option<rmw::PointCloud2> {
@@ -98,7 +81,7 @@ pub fn map(
         let cloud = clouds.take(POLL);
         let cloud = cloud.as_ref().map(wire::PointCloud2::from);
         let cloud = cloud.filter(|cloud| await_pose(shared, &cloud.header));
-        let Some(terrain) = clouds.map.lock().update(shared, cloud) else { continue };
+        let Some(terrain) = clouds.update(shared, cloud) else { continue };
         let audience = publisher.get_subscription_count().unwrap_or(0);
         let showing = (terrain.revision(), audience);
         if shown.is_none_or(|(at, before)| before != showing && at.elapsed() >= MAP_PERIOD) {

@@ -18,6 +18,7 @@ mod ik;
 pub mod math;
 mod motion;
 pub mod rig;
+mod route;
 pub mod terrain;
 #[cfg(test)]
 #[path = "../../../tests/support/allocator.rs"]
@@ -44,6 +45,7 @@ pub use motion::{Hold, retarget};
 pub use rig::Rig;
 pub use rig::description::{Description, JointDescription};
 pub use rig::options::RigOptions;
+pub use route::{Route, Router};
 
 /// Grows with each release whose [`Controller`] gives other commands for the same inputs.
 pub const REVISION: u32 = 2;

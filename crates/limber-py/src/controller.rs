@@ -4,8 +4,9 @@ use crate::convert::{self, Numbers, finite, invalid, list, rotation, vector, war
 use crate::frame::Frame;
 use crate::robot::{self, Abilities, Motors};
 use crate::terrain;
+use limber_core::Router;
 use limber_core::sequence::{Director, Order, Play};
-use limber_core::terrain::Mapper;
+use limber_core::terrain::{Mapper, Terrain};
 use limber_core::{Command, GroundPose, Input, Measurement, Rig, Side, StopReason, Velocity};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -27,6 +28,8 @@ pub struct Controller {
     sensed_positions: Option<Vec<f64>>,
     director: Director,
     mapper: Mapper,
+    router: Router,
+    terrain: Option<Arc<Terrain>>,
 }
 
 #[pymethods]
@@ -48,6 +51,8 @@ impl Controller {
             sensed_positions: None,
             director: Director::new(rig.clone()),
             mapper: Mapper::for_rig(&rig),
+            router: Router::for_rig(&rig),
+            terrain: None,
             rig,
         })
     }
@@ -92,6 +97,9 @@ impl Controller {
     /// Advances by one period, with all that it has been told since the last step.
     fn step(&mut self, py: Python) -> Frame {
         self.inputs.extend(self.velocity.map(Input::Velocity));
+        let last = self.core.frame();
+        let route = |terrain| self.router.advise(last.stamp, &last.status, terrain);
+        self.inputs.splice(..0, self.terrain.as_deref().and_then(route));
         let frame = self.core.step(self.ticks * self.period, &mut self.inputs);
         use StopReason::{Emergency, Fallen, ImuSilent};
         if matches!(frame.status.gait.stopped_by, Some(Emergency | Fallen | ImuSilent)) {
@@ -259,6 +267,7 @@ impl Controller {
         // Two sensors on one link differ in their poses.
         self.mapper.listen_to(&format!("{mount:?}"));
         let snapshot = terrain::map(&mut self.mapper, &viewpoint, &points)?;
+        self.terrain = snapshot.clone().or(self.terrain.take());
         self.inputs.extend(snapshot.map(Input::Terrain));
         Ok(())
     }

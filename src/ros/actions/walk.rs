@@ -6,12 +6,14 @@ use crate::ros::parameters::Parsed;
 use crate::ros::sequences::Desk;
 use crate::wire::{Header, PoseStamped, SECOND};
 use limber_core::math::{Vec3, transform_point};
-use limber_core::{Command, GaitMode};
+use limber_core::{Command, GaitMode, StopReason};
 use ros_env::limber::action::{WalkTo, WalkTo_Feedback, WalkTo_Result};
 
 const GOALS: (&[Topic], Command) = (&[Topic::GoalPose], Command::ReleaseGoal);
 /// For which it stands before something, in case that goes or is seen better.
 const PATIENCE: i64 = 5 * SECOND;
+/// For which it may have no route.
+const SHORT_PATIENCE: i64 = SECOND / 2;
 /// Metres, at scale 1.
 const ARRIVED: f64 = 0.1;
 
@@ -57,12 +59,14 @@ impl Job for Walk {
         if !stands || stop_reason.is_empty() {
             self.free_at = now.max(self.sent_at);
         }
+        let is_lost = gait.stopped_by == Some(StopReason::NoRoute);
+        let patience = if is_lost { SHORT_PATIENCE } else { PATIENCE };
         match () {
             () if shared.heard(GOALS) > self.counts[0] => Err(PRE_EMPTED.into()),
             () if status.cancelled_goals > self.counts[1] => {
                 Err(format!("it was cancelled by {}", canceller(&status)))
             }
-            () if !stands || gait.has_goal && now - self.free_at < PATIENCE => {
+            () if !stands || gait.has_goal && now - self.free_at < patience => {
                 Ok(Some(WalkTo_Feedback { distance, stop_reason }))
             }
             () if !gait.has_goal && distance < ARRIVED * shared.rig.anatomy.scale.max(0.5) => {

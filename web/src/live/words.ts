@@ -10,6 +10,7 @@ const OBSTACLES: Record<string, string> = {
   "uneven ground": "Waiting: the ground ahead is too uneven",
   "steep ground": "Waiting: the ground ahead is too steep",
   "low ceiling": "Waiting at a low ceiling",
+  "no route": "Waiting: there is no way to its goal",
   fallen: "It has fallen",
   "imu silent": "Waiting: its IMU is silent",
   "emergency stop": "Stopped",

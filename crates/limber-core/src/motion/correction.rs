@@ -9,6 +9,7 @@ use super::gait::GroundPose;
 use super::jumps::{Fixation, Jumps, Source};
 use super::pursuit::Pursuit;
 use crate::math::{Iso, Vec2, Vec3, iso, transform_point, wrap_angle, yaw_of, yaw_rotation};
+use crate::route::Errand;
 use crate::terrain::{Band, Patch, Placed, Support, Terrain};
 
 /// Metres and radians by which a correction must move something to be a jump: the gaze shifts anew, and
@@ -57,6 +58,12 @@ impl Correction {
     /// Keeps a goal, and gives it in the plan.
     pub fn set_goal(&mut self, in_odom: GroundPose) -> GroundPose {
         self.goal.insert((in_odom, self.ground_pose(in_odom))).1
+    }
+
+    pub(crate) fn on_map(&self, errand: Errand) -> Errand {
+        let place = |at: Vec2| self.in_odom(&at.push(0.0)).xy();
+        let from = place(errand.from.xy()).push(errand.from.z + self.rise);
+        Errand { from, route: errand.route.placed(place), ..errand }
     }
 
     pub fn terrain<'a>(&self, terrain: &'a Terrain) -> Placed<'a> {

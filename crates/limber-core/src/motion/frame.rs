@@ -5,6 +5,7 @@ use super::hits::Hit;
 use super::sequence::{Cues, Sounds};
 use crate::math::{Iso, Vec3};
 use crate::rig::Rig;
+use crate::route::Errand;
 use crate::terrain::{Viewpoint, capsules};
 
 /// What one tick commands.
@@ -74,6 +75,9 @@ pub struct Status {
     pub last_hit: Option<Hit>,
     /// On a rig without legs, only its `stopped_by` says anything.
     pub gait: GaitStatus,
+    /// For a [`Router`](crate::Router): the walk that it is to plan, and whether it has made itself known.
+    pub(crate) errand: Option<Errand>,
+    pub(crate) awaits_routes: bool,
     /// Goals that were given up for a commanded velocity or a stop.
     pub cancelled_goals: u64,
     /// Emergency stops that a sequence began.

@@ -49,6 +49,7 @@ use crate::error::{Error, ErrorKind, under};
 use crate::math::{Quat, Vec3, yaw_of};
 use crate::rig::settings::AimArm;
 use crate::rig::{LEFT, RIGHT, Rig};
+use crate::route::Route;
 use crate::terrain::Terrain;
 use body::{Body, Context, PelvisOffset, Pose};
 use gait::{Abilities, GroundPose, Velocity, Walker};
@@ -92,6 +93,8 @@ pub enum Input {
     Goal(GroundPose),
     /// The goal that is being walked to, if there still is one, now lies here.
     GoalMoved(GroundPose),
+    /// The way to that goal, from a [`Router`](crate::Router).
+    Route(Route),
     /// A blow.
     Impact {
         /// Where it comes from.
@@ -162,6 +165,8 @@ pub enum Command {
     TerrainSensor,
     /// A robot that balances is to be measured by an IMU, and does not step while that is silent.
     ImuSensor,
+    /// A [`Router`](crate::Router) is at work: a robot that stands waits for its route before it sets off to a goal.
+    AwaitRoutes,
 }
 
 impl Command {
@@ -206,6 +211,7 @@ impl Input {
             Self::Goal(at) | Self::GoalMoved(at) | Self::Correction(at) => {
                 finite(at.point.as_slice()) && at.yaw.is_finite()
             }
+            Self::Route(route) => route.is_valid(),
             Self::Measured(measurement) => measurement.is_valid(),
             Self::Impact { source, strength } => {
                 finite(source.as_slice()) && (0.0..f64::INFINITY).contains(strength)
@@ -412,6 +418,10 @@ impl Controller {
                     walker.set_goal(Some(self.correction.set_goal(*goal)));
                 }
             }
+            Input::Route(route) => {
+                let route = route.placed(|at| self.correction.point(&at.push(0.0)).xy());
+                self.walker.iter_mut().for_each(|walker| walker.set_route(route));
+            }
             Input::Impact { .. } if self.stop.is_latched => {}
             Input::Impact { source, strength } => {
                 let source = self.correction.point(&within_horizon(*source));
@@ -460,6 +470,10 @@ impl Controller {
                 self.walker.iter_mut().for_each(|walker| walker.expect_terrain());
             }
             Command::ImuSensor => self.hear_imu(),
+            Command::AwaitRoutes => {
+                self.frame.status.awaits_routes = true;
+                self.walker.iter_mut().for_each(Walker::await_routes);
+            }
         }
     }
 }

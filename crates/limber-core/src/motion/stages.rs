@@ -157,6 +157,11 @@ impl Controller {
             looping: self.sequencer.is_looping(),
             last_hit: self.hits.last,
             gait,
+            errand: self
+                .walker
+                .as_ref()
+                .and_then(Walker::errand)
+                .map(|it| self.correction.on_map(it)),
             terrain_revision: self.terrain.revision(),
             ..frame.status
         };

@@ -189,7 +189,8 @@ impl Mapper {
         tiles.extend(
             self.tiles.iter().filter_map(|(&key, tile)| Some((key, tile.surfaces.clone()?))),
         );
-        Terrain { grid: self.grid, tiles, revision: self.revision, lift: self.lift }
+        let is_sensed = !self.sights.is_empty();
+        Terrain { grid: self.grid, tiles, revision: self.revision, lift: self.lift, is_sensed }
     }
 
     /// The memory that the tiles hold.

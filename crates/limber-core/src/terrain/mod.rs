@@ -49,6 +49,7 @@ mod sight;
 mod silhouettes;
 mod snapshot;
 mod source;
+mod spans;
 mod support;
 mod surfaces;
 mod tally;
@@ -64,6 +65,7 @@ use crate::math::{Iso, Vec2, Vec3};
 pub use mapper::Mapper;
 pub(crate) use placed::Placed;
 pub use snapshot::Terrain;
+pub(crate) use spans::Span;
 #[doc(hidden)]
 pub use {self_filter::capsules, source::Packed, vetting::Unfit, vetting::vet};
 

@@ -20,6 +20,8 @@ pub struct Terrain {
     pub(super) revision: u64,
     /// How far `odom` has the ground above where the map has it; only for display.
     pub(super) lift: f64,
+    /// A sensor has added to it, and may yet show what is unseen.
+    pub(crate) is_sensed: bool,
 }
 
 impl std::fmt::Debug for Terrain {

@@ -8,7 +8,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 const METADATA: &str = "metadata.yaml";
-const EXTENSIONS: [&str; 4] = ["mcap", "db3", "zstd", "bag"];
+/// The last is that of the file which a ROS 1 recorder was writing when it was killed.
+const EXTENSIONS: [&str; 5] = ["mcap", "db3", "zstd", "bag", "active"];
 pub const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,7 +85,12 @@ fn folder_files(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<PathBuf
         let entries = folder.read_dir().map_err(|error| BagError::new(folder, error))?;
         files.extend(entries.flatten().map(|entry| entry.path()));
         // A recorder that is killed while it packs a file leaves both, and only the plain one is whole.
-        let is_copy = |file: &Path| unpacked(file).is_some_and(|plain| plain.is_file());
+        // `rosbag compress` and `reindex` keep what they replace.
+        let renewed =
+            |file: &Path| Some(format!("{}.bag", file.to_str()?.strip_suffix(".orig.bag")?));
+        let is_copy = |file: &Path| {
+            unpacked(file).or(renewed(file).map(PathBuf::from)).is_some_and(|it| it.is_file())
+        };
         files.retain(|file| file.is_file() && has_bag_extension(file) && !is_copy(file));
         // `bag_9` comes before `bag_10`.
         files.sort_by_key(|file| {

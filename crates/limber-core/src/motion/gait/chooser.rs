@@ -48,10 +48,16 @@ impl StepChooser {
             |travel| ground.safe_speed(&feet[self.last_side], self.guide.point, travel);
         let stride = self.steering.stride(ground.geometry, &self.guide, intent, safe_speed);
         self.capped = stride.capped;
-        if self.rests(&stride) && is_due && !stride.capped {
+        let is_held = self.steering.goal.is_some_and(|goal| goal.is_held());
+        if self.rests(&stride) && is_due && !stride.capped && !is_held {
             self.end_goal(ground.geometry, feet);
         }
         stride
+    }
+
+    pub fn stop_reason(&self) -> Option<StopReason> {
+        let is_blocked = self.steering.goal.is_some_and(|it| it.is_held() && it.route.is_some());
+        is_blocked.then_some(StopReason::NoRoute).or(self.stopped_by)
     }
 
     /// Whether no foot need move for that stride.
@@ -190,6 +196,7 @@ impl StepChooser {
                 && after.perp(&shift).abs() < NEAR_GOAL * geometry.scale * shift.norm()
                 && shift.norm() > stride.shift.norm() + NEGLIGIBLE;
             goal.reached |= (stride.arrives && !has_moved_on) || has_passed;
+            goal.route.iter_mut().for_each(|it| it.pass(self.guide.point, shift, geometry.scale));
         }
     }
 

@@ -14,6 +14,7 @@ mod footfall;
 mod foothold;
 mod free;
 mod geometry;
+mod goal;
 mod governor;
 mod ground;
 mod legs;
@@ -42,7 +43,7 @@ use super::choreography::Take;
 use crate::error::{Error, under};
 use crate::ik::leg_volume::LegVolume;
 use crate::ik::legs::LegsGoal;
-use crate::math::{Iso, Quat, Vec2, Vec3, iso, wrap_angle, yaw_rotation};
+use crate::math::{Iso, Quat, Vec3, iso, wrap_angle, yaw_rotation};
 use crate::rig::{Leg, Rig};
 use crate::terrain::Placed;
 use balance::Balancer;
@@ -54,14 +55,12 @@ use geometry::LegGeometry;
 use ground::Ground;
 use legs::Legs;
 use rehearsal::{Rehearsal, Stage};
-use steer::{Goal, Intent, Steering};
+use steer::{Intent, Steering};
 use stepper::Stepper;
 
 /// The most that another stage may shift the pelvis, at scale 1, and turn it.
 const MAX_SHIFT: f64 = 0.15;
 const MAX_TURN: f64 = 0.6;
-/// On the gait's clock: a step is chosen this long before the pelvis gets to where it was aimed.
-const NOTICE: f64 = 0.8;
 
 /// What the rest of the tick asks of the legs.
 #[derive(Debug, Clone, Copy, Default)]
@@ -182,65 +181,6 @@ impl Walker {
         Ok(walker)
     }
 
-    /// Walks there and faces that way; `None` gives up. A goal overrides the [`Drive`]'s motion.
-    pub fn set_goal(&mut self, goal: Option<GroundPose>) {
-        self.leave_path();
-        self.stepper.chooser.steering.goal =
-            goal.map(|ground_pose| Goal { ground_pose, reached: false, leads: false });
-    }
-
-    /// Moves a goal that leads the robot along a path, in `odom`. It starts where the robot is. Any
-    /// other goal wins.
-    pub fn lead(&mut self, shift: Vec2, turn: f64) {
-        let ground_pose = self.destination();
-        let goal = self.stepper.chooser.steering.goal.get_or_insert(Goal {
-            ground_pose,
-            reached: true,
-            leads: true,
-        });
-        if goal.leads {
-            goal.ground_pose.point += shift.push(0.0);
-            goal.ground_pose.yaw += turn;
-            goal.reached &= shift == Vec2::zeros();
-        }
-    }
-
-    /// Gives up a goal that `lead` set.
-    pub fn leave_path(&mut self) {
-        self.stepper.chooser.steering.goal.take_if(|goal| goal.leads);
-        self.stepper.chooser.steering.shelved = None;
-    }
-
-    /// While it `waits` the robot stands, and afterwards it goes on to the goal that `lead` set.
-    pub fn wait_on_path(&mut self, waits: bool) {
-        let Steering { goal, shelved, .. } = &mut self.stepper.chooser.steering;
-        if waits {
-            *shelved = goal.take_if(|goal| goal.leads).or(*shelved);
-        } else {
-            *goal = goal.or(shelved.take());
-        }
-    }
-
-    /// The heading that a path from here starts with.
-    pub fn path_heading(&self) -> f64 {
-        let led = self.stepper.chooser.steering.goal.filter(|goal| goal.leads);
-        led.map_or(self.heading(), |goal| goal.ground_pose.yaw)
-    }
-
-    /// Seconds by which a leading goal should be ahead, for the pelvis to be on time.
-    pub fn notice(&self) -> f64 {
-        NOTICE / self.rate
-    }
-
-    pub fn has_goal(&self) -> bool {
-        self.stepper.chooser.steering.goal.is_some()
-    }
-
-    /// One that `set_goal` gave it, and not a path's.
-    pub fn has_own_goal(&self) -> bool {
-        self.stepper.chooser.steering.goal.is_some_and(|goal| !goal.leads)
-    }
-
     /// From now on the ground is not flat and endless, even if no cloud comes.
     pub fn expect_terrain(&mut self) {
         self.has_terrain_sensor = true;
@@ -326,12 +266,6 @@ impl Walker {
         self.balancer.as_ref().map_or_else(carried, Balancer::heading)
     }
 
-    /// Where it will stand after the steps that it has begun. The yaw is not wrapped.
-    fn destination(&self) -> GroundPose {
-        let guide = self.stepper.chooser.guide;
-        GroundPose { point: guide.point.push(self.status.ground.z), yaw: guide.yaw }
-    }
-
     /// Keeps the blind zone up to date. Returns whether all unseen ground counts as level instead.
     fn heed_terrain(&mut self, terrain: &Placed, feet: [&Foothold; 2]) -> bool {
         self.has_terrain_sensor |= terrain.revision() > 0;
@@ -403,7 +337,7 @@ impl Walker {
             velocity: stepper.chooser.steering.velocity.scaled(self.rate * self.mean_pace),
             speed_capped: stepper.chooser.capped
                 || (mode != GaitMode::Standing && self.mean_pace < 0.96),
-            stopped_by: stepper.chooser.stopped_by,
+            stopped_by: stepper.chooser.stop_reason(),
             has_goal: self.has_goal(),
             footstep: stepper.footstep,
             sole_missed: self.legs.sole_missed() && !self.balances(),

@@ -5,6 +5,7 @@ use super::foothold::turned;
 use super::geometry::LegGeometry;
 use super::{GroundPose, Velocity};
 use crate::math::{Vec2, wrap_angle};
+use crate::route::Route;
 
 /// The most that speed rises in one step, for a rig of scale 1. It may fall by a little more.
 const SPEED_CHANGE: f64 = 0.55;
@@ -77,6 +78,19 @@ pub struct Goal {
     pub reached: bool,
     /// It moves along a path, and is kept up with any way round. Its yaw is not wrapped.
     pub leads: bool,
+    /// `None` while it waits for one.
+    pub route: Option<Route>,
+}
+
+impl Goal {
+    /// The robot stands, for want of a route.
+    pub fn is_held(&self) -> bool {
+        !self.reached && self.route.is_none_or(|route| route.is_blocked)
+    }
+
+    fn corner(&self) -> Option<Vec2> {
+        self.route?.corners().next().filter(|_| !self.reached)
+    }
 }
 
 /// What is asked of the legs, on the gait's clock.
@@ -94,6 +108,7 @@ pub struct Steering {
     pub max_speed: f64,
     pub goal_speed: f64,
     pub goal: Option<Goal>,
+    pub awaits_routes: bool,
     /// A leading goal whose path is paused.
     pub shelved: Option<Goal>,
     /// Of the last stride taken.
@@ -118,6 +133,9 @@ impl Steering {
     ) -> Stride {
         let course = match (&self.goal, intent.face) {
             (Some(goal), _) if goal.leads => keeping_up(geometry, guide, goal),
+            (Some(goal), _) if goal.is_held() => {
+                Course { velocity: Velocity::default(), distance: f64::INFINITY, angle: None }
+            }
             (Some(goal), _) => self.toward(geometry, guide, goal),
             (None, Some(face)) => {
                 // Exactly behind is to the right.
@@ -148,7 +166,8 @@ impl Steering {
             // A commanded curve: the chord of its arc.
             None => shift = turned(shift, 0.5 * turn) * (1.0 - turn * turn / 24.0),
         }
-        let arrives = shift.norm() >= course.distance;
+        let is_last_leg = self.goal.is_none_or(|goal| goal.corner().is_none());
+        let arrives = is_last_leg && shift.norm() >= course.distance;
         let slowed = (allowed.linear - course.velocity.linear).norm()
             + (allowed.yaw_rate - course.velocity.yaw_rate).abs()
             > 1e-6;
@@ -166,19 +185,21 @@ impl Steering {
         }
     }
 
-    /// Far from the goal, face it and walk; near it, step there any way round; then turn.
+    /// Face each corner, or a goal that is far, and walk; near the goal, step there any way round; then turn.
     fn toward(&self, geometry: &LegGeometry, guide: &Guide, goal: &Goal) -> Course {
-        let offset = turned(goal.ground_pose.point.xy() - guide.point, -guide.yaw);
+        let corner = goal.corner();
+        let offset =
+            turned(corner.unwrap_or(goal.ground_pose.point.xy()) - guide.point, -guide.yaw);
         let distance = offset.x.hypot(offset.y);
         if goal.reached || distance <= NEGLIGIBLE {
             let angle = wrap_angle(goal.ground_pose.yaw - guide.yaw);
             let velocity = Velocity { linear: Vec2::zeros(), yaw_rate: self.turn_rate(angle) };
             return Course { velocity, distance: 0.0, angle: Some(angle) };
         }
-        let far = distance > 0.5 * geometry.scale && self.envelope.turn > 0.0;
+        let far = (corner.is_some() || distance > 0.5 * geometry.scale) && self.envelope.turn > 0.0;
         let angle = if far { offset.y.atan2(offset.x) } else { 0.0 };
-        let speed = self.goal_speed.min(0.2 * geometry.scale + distance)
-            * (1.0 - angle.abs() / 0.8).max(0.0);
+        let end_speed = if corner.is_some() { 0.4 } else { 0.2 } * geometry.scale;
+        let speed = self.goal_speed.min(end_speed + distance) * (1.0 - angle.abs() / 0.8).max(0.0);
         let velocity =
             Velocity { linear: offset * (speed / distance), yaw_rate: self.turn_rate(angle) };
         Course { velocity, distance, angle: Some(angle) }

@@ -2,6 +2,7 @@
 
 use super::geometry::measure;
 use super::*;
+use crate::Vec2;
 use crate::ik::legs::{FootGoal, LegsPose};
 use crate::terrain::Terrain;
 use crate::terrain::scene::{Block, Sampling, Scene};

@@ -103,7 +103,8 @@ impl Director {
             }
         }
         let places = names.iter().filter_map(|name| self.repertoire.find(name));
-        let walks = |it: &Track| it.walks || it.moves[Target::Body as usize].first_step.is_some();
+        let steps = |it: &Track| it.moves[Target::Body as usize].first_step.is_some();
+        let walks = |it: &Track| it.walks || it.has_footwork || steps(it);
         if places.map(|place| &*self.repertoire.0[place]).any(walks) { names } else { [].into() }
     }
 

@@ -118,7 +118,7 @@ impl Stepper {
             [HEEL_RISE, TOE_RISE].iter().all(|&which| pivots[which] == Pivot::default())
         };
         matches!((self.mode, &self.planner), (Mode::Standing { .. }, Planner::Idle))
-            && (self.chooser.steering.goal.is_none() || self.chooser.stopped_by.is_some())
+            && (self.chooser.steering.goal.is_none() || self.chooser.stop_reason().is_some())
             && self.trajectory.blend(self.clock).iter().all(|&weight| weight == 0.0)
             && self.feet.iter().all(is_flat)
     }

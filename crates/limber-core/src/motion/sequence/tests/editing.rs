@@ -59,8 +59,7 @@ fn a_clip_in_use_stays_and_a_removed_sequence_takes_its_players_with_it() {
 fn an_element_that_makes_no_sense_is_refused_with_the_reason() {
     let mut stage = Stage::new(SHOW);
     let cases = [
-        ("{start: 1}", "exactly one of"),
-        ("{cue: a, animate: nod}", "exactly one of"),
+        ("{start: 1}", "this does nothing"),
         ("{animate: nodd}", "the nearest is `nod`"),
         ("{animate: nod, joints: [neck_yaw]}", "the nearest is `neck_pitch`"),
         ("{animate: wave, weight: 2}", "`weight` is 2"),
