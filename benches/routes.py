@@ -35,7 +35,7 @@ def plan(boxes: list[rooms.Box], goal: Array) -> tuple[float, str]:
     return 1e3 * (time.process_time() - began), status.stop_reason or ""
 
 
-table, radius, times = Table(), rooms.half_width("builtin") + rooms.SWAY, []
+table, radius, times = Table(), rooms.half_width("builtin") + rooms.ROOM, []
 for seed in range(20):
     boxes, goal, length = rooms.room(seed, radius)
     began = time.process_time()

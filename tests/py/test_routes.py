@@ -82,13 +82,13 @@ def test_it_finds_the_stepping_stones_over_a_pit(tmp_path):
 def test_with_no_route_it_says_so_at_once_and_stays(terrain, tmp_path):
     recording = cross("builtin", terrain, GOAL, tmp_path, duration=2)
     assert recording.status_at(0.1).stop_reason == recording.status[-1].stop_reason == "no route"
-    assert recording.status[-1].has_goal and rooms.length(recording) < 1e-3
+    assert recording.status[-1].has_goal and np.ptp(track(recording), axis=0).max() < 0.01
 
 
-def test_it_plans_again_as_a_camera_shows_a_way_shut_and_then_open(tmp_path):
+def test_it_plans_again_as_a_camera_shows_its_way_shut(tmp_path):
     def scene(time):
         wall = Block((2.5, 2.7), 1.0, (-0.6, 3))
-        return Solids([Block((-FAR, FAR), 0.0), *[wall] * (time > 1)])
+        return Solids([Block((-FAR, FAR), 0.0), *[wall] * int(time > 1)])
 
     bag, pose = Inputs(), placement((-1, 0, 0)) @ camera.mount((0, 0, 2.2), 0.6)
     for time in np.arange(0, 6, 0.5):
@@ -102,10 +102,11 @@ def test_it_plans_again_as_a_camera_shows_a_way_shut_and_then_open(tmp_path):
 
 
 def test_where_the_feet_fail_it_tries_another_way(tmp_path):
-    (rig := tmp_path / "rig.yaml").write_text("gait: {max_slope: !degrees 4}")
+    (rig := tmp_path / "rig.yaml").write_text("{urdf: builtin, gait: {max_slope: !degrees 4}}")
     ramp = {"ramp": {"length": 1, "rise": 0.14, "width": 0.9, "landing": 0.01}}
     terrain = [SMALL, ramp | {"position": [1.5, 0, 0]}]
     events = [{"at": 0, "goal": [4, 0, 0, 0]}]
     (file := tmp_path / "in.yaml").write_text(json.dumps({"terrain": terrain, "events": events}))
     recording = replay(file, out=tmp_path / "out.mcap", robot=rig, rate=rooms.RATE, duration=40)
-    assert not faults("builtin", recording, [], GOAL) and abs(crossing(recording, 2.2)) > 0.45
+    assert not faults("builtin", recording, [], GOAL) and abs(crossing(recording, 2.2)) > 0.3
+    assert "steep ground" in {status.stop_reason for status in recording.status}

@@ -312,7 +312,7 @@ def test_a_golden_bag_is_shown_alone_or_beside_a_run_that_differs(browser, climb
         assert shown[2] == theirs.names[gaps.argmax()]
         beside = picture(page)
         page.get_by_role("button", name="overlay").click()
-        page.wait_for_function("location.hash.includes('overlay=1')")
+        expect(page).to_have_url(re.compile("overlay=1"))
         assert np.mean(np.abs(picture(page) - beside) > 40) > 0.01
     # One of version 1 describes no robot.
     old = ROOT / "tests/v1/golden.mcap"

@@ -28,8 +28,8 @@ from .shapes import Shape, read_shapes
 from .walkers import HUMAN_SIZED, walker
 
 RATE = 100
-# Metres. The shortest way is that of a disc this much wider than the body, on a grid of this pitch.
-SWAY, PITCH = 0.05, 0.04
+# Metres. The shortest way is that of a disc with this much room round the body, on this grid.
+ROOM, PITCH = 0.1, 0.04
 LONGEST = 1.15
 FLOOR = ((-1.0, 10.0), (-3.0, 3.0))
 
@@ -155,8 +155,12 @@ def _gap(shape: Shape, pose: Array, other: Any, other_pose: Array) -> float:
 
 
 def length(recording: Recording) -> float:
-    """Of the root link's track, with all its sway."""
-    return float(np.linalg.norm(np.diff(recording.root[:, :2, 3], axis=0), axis=1).sum())
+    """Of the root link's track, in chords of 0.2 m, so that a turn on the spot adds nothing."""
+    last, total = recording.root[0, :2, 3], 0.0
+    for point in recording.root[:, :2, 3]:
+        if (chord := hypot(*(point - last))) > 0.2:
+            last, total = point, total + chord
+    return total + hypot(*(point - last))
 
 
 def faults(name: str, recording: Recording, boxes: list[Box], goal: Any) -> list[str]:
@@ -171,7 +175,7 @@ def faults(name: str, recording: Recording, boxes: list[Box], goal: Any) -> list
 
 def trial(name: str, seed: int) -> tuple[list[str], float, float]:
     """The faults; the walk's length over the shortest; and the least gap."""
-    boxes, goal, least = room(seed, half_width(name) + SWAY)
+    boxes, goal, least = room(seed, half_width(name) + ROOM)
     with tempfile.TemporaryDirectory() as folder:
         recording = cross(name, [floor(), *boxes], goal, Path(folder))
     found, ratio = faults(name, recording, boxes, goal), length(recording) / least

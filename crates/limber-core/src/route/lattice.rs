@@ -13,9 +13,10 @@ const PITCH: f64 = 0.08;
 /// A goal further off is only made for, and a detour goes at most `BEYOND` past that.
 pub const HORIZON: f64 = 16.0;
 const BEYOND: f64 = 4.0;
-/// The room that the body needs past its sides, and how much more it likes.
-const MARGIN: f32 = 0.02;
-const ELBOW_ROOM: f32 = 0.16;
+/// The room past its sides that the body needs, that it likes, and that lets the arms swing.
+const NEEDED: f32 = 0.04;
+const LIKED: f32 = 0.19;
+const SWING: f32 = 0.24;
 /// A thing is in the body's way if it rises over this many times its distance, which no stair does.
 const STEEPNESS: f32 = 1.8;
 /// Round a place, where the feet may land; and the share of that which must be ground. So a gap is crossed if a stride spans it.
@@ -29,10 +30,13 @@ const LEVEL: [f32; 2] = [0.03, 0.15];
 const BAR: f32 = 0.25;
 
 // What each adds to the cost of a metre, where it is all round.
-const NO_GROUND: f32 = 8.0;
-const UNEVEN: f32 = 4.0;
+const NO_GROUND: f32 = 12.0;
+const UNEVEN: f32 = 5.0;
 const UNSEEN: f32 = 0.25;
-const CROWDED: f32 = 2.0;
+const CROWDED: f32 = 1.25;
+/// Times the square of a step's share of the highest; and of the slope across the way.
+const HIGH_STEP: f32 = 24.0;
+const SIDELONG: f32 = 40.0;
 
 /// In metres.
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +57,8 @@ pub struct Place {
     pub toll: f32,
     /// The part of that which the ground makes.
     footing: f32,
+    /// Of the ground round it, steps and all.
+    slope: Point,
     /// The nearest points of what is in the body's way, and of anything over a step high.
     nearest: [Point; 2],
     /// Another of this block's.
@@ -93,7 +99,7 @@ impl<'a> Lattice<'a> {
         let scale = f64::from(build.scale);
         let side = (PITCH * scale / terrain.cell()).round().max(1.0);
         let (pitch, widest) = (side * terrain.cell(), (HORIZON + BEYOND) * scale);
-        let radius = (STRIDE * build.scale).max(build.liked());
+        let radius = (STRIDE * build.scale).max(build.room(SWING));
         let rim = (f64::from(radius) / pitch).ceil() as usize + 1;
         let goal = start + (goal - start).cap_magnitude(2.0 * widest);
         let grow = |(low, high): (Vec2, Vec2), at: Vec2| (low.inf(&at), high.sup(&at));
@@ -165,8 +171,7 @@ impl<'a> Lattice<'a> {
         if let Some(place) = known.find(is_it) {
             return Some(place as usize);
         }
-        let (footing, nearest) = self.survey(block, height);
-        let place = Place { block, height, toll: 0.0, footing, nearest, other: first };
+        let place = Place { other: first, ..self.survey(block, height) };
         self.blocks[block].place = Some(self.places.len() as u32);
         self.places.push(Place { toll: self.toll(&place, self.middle(block)), ..place });
         Some(self.places.len() - 1)
@@ -182,7 +187,9 @@ impl<'a> Lattice<'a> {
             let mut toll = 1.0;
             if let Some(block) = self.block_at(at).filter(|_| !self.is_past_horizon(at)) {
                 let place = self.place(block, height)?;
-                (toll, height) = (self.toll(&self.places[place], at), self.places[place].height);
+                let place = &self.places[place];
+                toll = self.toll(place, at) + place.sidelong((to - from) / length);
+                height = place.height;
             }
             cost += toll * length / samples;
             if cost >= most {
@@ -190,6 +197,18 @@ impl<'a> Lattice<'a> {
             }
         }
         Some((cost, height))
+    }
+
+    /// Whether the arms could strike something at any of these points, which follow on from that height.
+    pub fn is_tight(&mut self, mut height: f32, mut points: impl Iterator<Item = Point>) -> bool {
+        points.any(|at| {
+            let Some(block) = self.block_at(at) else { return false };
+            let Some(place) = self.place(block, height).map(|id| self.places[id]) else {
+                return true;
+            };
+            height = place.height;
+            (place.nearest[1] - at).norm() < self.build.room(SWING)
+        })
     }
 
     /// Only on the way to a goal that is.
@@ -205,7 +224,7 @@ impl<'a> Lattice<'a> {
             return 1.0;
         }
         let rooms = place.nearest.map(|nearest| (nearest - at).norm());
-        let (needed, liked) = (self.build.needed(), self.build.liked());
+        let (needed, liked) = (self.build.room(NEEDED), self.build.room(LIKED));
         let is_barred = self.bars.iter().any(|bar| (bar - at).norm() < BAR * self.build.scale);
         if is_barred || rooms[0] < needed.min(0.7 * to_start.min(to_goal)) {
             return f32::INFINITY;
@@ -215,12 +234,13 @@ impl<'a> Lattice<'a> {
         1.0 + place.footing + CROWDED * (crowding[0] + crowding[1])
     }
 
-    /// A place's `footing` and `nearest`.
-    fn survey(&mut self, block: usize, height: f32) -> (f32, [Point; 2]) {
+    /// With no `toll` yet.
+    fn survey(&mut self, block: usize, height: f32) -> Place {
         let (Build { scale, .. }, reach) = (self.build, self.build.reach());
         let mut nearest = [Point::repeat(1e6); 2];
         // Of the blocks within a stride, and of those within the stance: what they add up to, and their number.
         let (mut ground, mut footing) = ([0.0; 2], [0.0; 2]);
+        let (mut tilt, mut spread) = (Point::zeros(), f32::MIN_POSITIVE);
         for index in 0..self.disc.len() {
             let (offset, at) = self.disc[index];
             let spans = self.fill(block.wrapping_add_signed(offset));
@@ -248,14 +268,20 @@ impl<'a> Lattice<'a> {
                 let cost = match tread {
                     None => NO_GROUND,
                     Some(_) if is_assumed => UNSEEN,
-                    Some(rise) if rise.abs() > LEVEL[0] * scale + LEVEL[1] * distance => UNEVEN,
+                    Some(rise) if rise.abs() > LEVEL[0] * scale + LEVEL[1] * distance => {
+                        UNEVEN + HIGH_STEP * (rise / reach).powi(2)
+                    }
                     Some(_) => 0.0,
                 };
                 footing = [footing[0] + cost, footing[1] + 1.0];
+                tilt += at * tread.unwrap_or(0.0);
+                spread += 0.5 * distance * distance;
             }
         }
         let (bears, middle) = (ground[0] >= LEAST_GROUND * ground[1], self.middle(block));
-        (if bears { footing[0] / footing[1] } else { f32::INFINITY }, nearest.map(|it| middle + it))
+        let footing = if bears { footing[0] / footing[1] } else { f32::INFINITY };
+        let (slope, nearest) = (tilt / spread, nearest.map(|it| middle + it));
+        Place { block, height, toll: 0.0, footing, slope, nearest, other: None }
     }
 
     /// Where in `spans` the block's are.
@@ -275,17 +301,20 @@ impl<'a> Lattice<'a> {
     }
 }
 
+impl Place {
+    /// What it adds to the toll that one foot is above the other, on a `way` of length 1. So stairs are taken head on.
+    pub fn sidelong(&self, way: Point) -> f32 {
+        SIDELONG * self.slope.perp(&way).powi(2)
+    }
+}
+
 impl Build {
     /// The most that a foot steps up or down, as the map has it.
     fn reach(&self) -> f32 {
         self.step_height + LEVEL[0] * self.scale
     }
 
-    fn needed(&self) -> f32 {
-        self.half_width + MARGIN * self.scale
-    }
-
-    fn liked(&self) -> f32 {
-        self.needed() + ELBOW_ROOM * self.scale
+    fn room(&self, past_its_side: f32) -> f32 {
+        self.half_width + past_its_side * self.scale
     }
 }

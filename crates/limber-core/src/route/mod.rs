@@ -28,6 +28,8 @@ pub struct Route {
     corners: [Option<Vec2>; MOST_CORNERS],
     /// There is no way there.
     pub(crate) is_blocked: bool,
+    /// The arms have no room to swing, here or a little further on.
+    pub(crate) is_tight: bool,
 }
 
 /// What a router needs to know of a walk to a goal. Heights are the map's.

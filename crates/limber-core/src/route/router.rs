@@ -1,6 +1,6 @@
 //! When to plan, what to believe of the map, and whether a new route is worth the change.
 
-use super::lattice::{Build, Lattice};
+use super::lattice::{Build, Lattice, Point};
 use super::{Errand, Route, search};
 use crate::math::{Iso, Vec2, transform_point};
 use crate::rig::Rig;
@@ -10,7 +10,7 @@ use crate::{Command, GaitMode, Input, Status};
 /// Nanoseconds: between two plans for one goal; and for which the gait may be held up before another way is sought.
 const PERIOD: u64 = 400_000_000;
 /// A new route must be cheaper by this share, and by these metres at scale 1.
-const SAVING: [f32; 2] = [0.03, 0.15];
+const SAVING: [f32; 2] = [0.02, 0.1];
 /// At scale 1: how far ahead of a robot that is held up the cause is taken to lie.
 const AHEAD: f64 = 0.45;
 /// For one goal.
@@ -115,15 +115,35 @@ fn plan(terrain: &Terrain, build: Build, errand: &Errand, bars: &[Vec2]) -> Opti
     if lattice.block_at(start).and_then(|block| lattice.place(block, height)).is_none() {
         return Some(kept);
     }
-    let corners = kept.corners().map(|corner| lattice.local(corner));
-    let points = Vec::from_iter(corners.take_while(|&it| lattice.block_at(it).is_some()));
-    let present = search::cost(&mut lattice, height, points.into_iter().chain([goal]));
-    let to_beat = present * (1.0 - SAVING[0]) - SAVING[1] * build.scale;
-    let found = search::find(&mut lattice, height, present).filter(|stops| {
+    let present = line(&lattice, &kept);
+    let cost = search::cost(&mut lattice, height, present);
+    let to_beat = cost * (1.0 - SAVING[0]) - SAVING[1] * build.scale;
+    let found = search::find(&mut lattice, height, cost).filter(|stops| {
         let points = stops[1..].iter().map(|stop| stop.0);
-        !present.is_finite() || search::cost(&mut lattice, height, points) < to_beat
+        !cost.is_finite() || search::cost(&mut lattice, height, points) < to_beat
     });
-    let Some(stops) = found else { return present.is_finite().then_some(kept) };
-    let mut corners = stops[1..stops.len() - 1].iter().map(|stop| lattice.origin + stop.0.cast());
-    Some(Route { corners: std::array::from_fn(|_| corners.next()), ..kept })
+    let found = found.map(|stops| {
+        let mut corners = stops[1..stops.len() - 1].iter().map(|it| lattice.origin + it.0.cast());
+        Route { corners: std::array::from_fn(|_| corners.next()), ..kept }
+    });
+    let route = found.or(cost.is_finite().then_some(kept))?;
+    // Two metres, from where the body is, a stride behind the feet.
+    let (mut at, spacing, mut line) = (start, 0.1 * build.scale, line(&lattice, &route));
+    at += (start - line[0]).cap_magnitude(4.0 * spacing);
+    line.reverse();
+    let onward = std::iter::from_fn(|| {
+        line.pop_if(|next| (*next - at).norm() < spacing);
+        at += (line.last()? - at).cap_magnitude(spacing);
+        Some(at)
+    });
+    Some(Route {
+        is_tight: lattice.is_tight(height, [start].into_iter().chain(onward).take(20)),
+        ..route
+    })
+}
+
+/// Its corners, as far as they are on the lattice, and its end.
+fn line(lattice: &Lattice, route: &Route) -> Vec<Point> {
+    let corners = route.corners().map(|corner| lattice.local(corner));
+    corners.take_while(|&it| lattice.block_at(it).is_some()).chain([lattice.ends[1]]).collect()
 }

@@ -1,6 +1,6 @@
 //! A* over the lattice; then its path is pulled into a few straight walks, whose corners settle where they cost least.
 
-use super::lattice::{Lattice, Point};
+use super::lattice::{Lattice, Place, Point};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::f32::consts::SQRT_2;
@@ -64,7 +64,8 @@ fn cheapest(lattice: &mut Lattice, height: f32, most: f32) -> Option<Vec<(Stop, 
             let next = lattice.block_at(at + step).and_then(|it| lattice.place(it, place.height));
             let Some(next) = next else { continue };
             reached.resize(lattice.places.len(), (f32::INFINITY, first));
-            let cost = cost + step.norm() * 0.5 * (place.toll + lattice.places[next].toll);
+            let toll = |it: &Place| it.toll + it.sidelong(step.normalize());
+            let cost = cost + step.norm() * 0.5 * (toll(&place) + toll(&lattice.places[next]));
             let whole = cost + least_left(at + step);
             // Rounding alone must not open a place again.
             if cost < reached[next].0 - 1e-3 * pitch && whole < most {

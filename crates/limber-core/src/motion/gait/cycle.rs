@@ -3,12 +3,15 @@
 use super::geometry::outward;
 use super::splay;
 use crate::error::{Error, under, within};
-use crate::math::{Vec3, transform_point};
+use crate::math::{Vec3, ease, transform_point};
 use crate::motion::body::PelvisOffset;
 use crate::motion::joints::{origin, resolve, rest_axis};
 use crate::rig::settings::KeyPose;
 use crate::rig::{Arm, JointId, Rig};
 use std::f64::consts::TAU;
+
+/// Seconds in which the arms come to rest, and in which they swing again.
+const TUCK: [f64; 2] = [0.5, 1.5];
 
 /// Stepping on the spot, walking, walking backwards and running.
 pub const STYLES: usize = 4;
@@ -79,16 +82,20 @@ const GENERATED: [Style; STYLES] = [
     },
 ];
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Cycle {
     /// Shift, then turn.
     pelvis: [[Keys; STYLES]; 6],
     joints: Vec<(JointId, [Keys; STYLES])>,
+    /// Those of `joints` from this index on are the arms'.
+    first_of_arms: usize,
+    /// From 0, where the arms swing, to 1, where they stay at rest.
+    tuck: f64,
 }
 
 impl Cycle {
     pub fn new(rig: &Rig) -> Result<Self, Error> {
-        let mut cycle = Self { pelvis: Default::default(), joints: Vec::new() };
+        let mut cycle = Self::default();
         let settings = &rig.settings.gait;
         let given = [
             None,
@@ -104,7 +111,17 @@ impl Cycle {
                 None => cycle.generate(rig, style),
             }
         }
+        let is_arm =
+            |id: &JointId| rig.anatomy.arms.iter().flatten().any(|it| it.joints.contains(id));
+        cycle.joints.sort_by_key(|(joint, _)| is_arm(joint));
+        cycle.first_of_arms = cycle.joints.partition_point(|(joint, _)| !is_arm(joint));
         Ok(cycle)
+    }
+
+    /// Swinging arms are held out to pass the hips, so where the way is tight they come to rest.
+    pub fn tuck_arms(&mut self, is_tight: bool, seconds: f64) {
+        let change = seconds / if is_tight { TUCK[0] } else { -TUCK[1] };
+        self.tuck = (self.tuck + change).clamp(0.0, 1.0);
     }
 
     /// Adds the joints' offsets to `positions`, if it has any, and returns the pelvis's.
@@ -121,7 +138,11 @@ impl Cycle {
             styles.iter().zip(blend).map(|(keys, weight)| weight * of_style(keys)).sum()
         };
         if let Some(positions) = positions {
-            self.joints.iter().for_each(|(joint, styles)| positions[*joint] += value(styles));
+            let swing = 1.0 - ease(self.tuck);
+            for (index, (joint, styles)) in self.joints.iter().enumerate() {
+                let share = if index < self.first_of_arms { 1.0 } else { swing };
+                positions[*joint] += share * value(styles);
+            }
         }
         let [x, y, z, roll, pitch, yaw] = self.pelvis.each_ref().map(value);
         PelvisOffset { shift: Vec3::new(x, y, z), turn: Vec3::new(roll, pitch, yaw) }
