@@ -98,7 +98,7 @@ def test_its_commands_run(page, ros, tmp_path):
             "limber replay show.yaml --out golden.mcap",
             "limber node --ros-args -p record:=live.mcap",
         ],
-        "collisions.md": ["limber replay show.yaml --out out.mcap"],
+        "robots.md": ["limber replay show.yaml --out out.mcap"],
         "view.md": ["limber replay show.yaml --out out.mcap"],
     }
     for line in earlier.get(page.name, []) + commands(page):
