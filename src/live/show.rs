@@ -145,7 +145,6 @@ impl Show {
         let Some(list) = sent.receipt.player_list.as_ref().and_then(|cell| cell.get()) else {
             return self.roll_call = Some(sent);
         };
-        let now = self.shared.latest.lock().stamp;
         let named = |name: &str| list.players.iter().find(|player| player.name == *name);
         self.playing = list.players.iter().map(|player| player.sequence.to_string()).collect();
         if is_fresh && !self.playing.iter().any(|name| self.walkers.contains_key(name)) {
@@ -158,7 +157,7 @@ impl Show {
             let others = named(TAKE).map(|player| (player.state, player.time));
             let time =
                 others.map_or(Some(0), |(state, time)| (state != "approaching").then_some(time));
-            recording.zero = recording.zero.or(time.map(|time| now - time));
+            recording.zero = recording.zero.or(time.map(|time| list.stamp - time));
         }
         // Someone else has loaded it, as a service of the node's does.
         let is_known = |name: &str| name.starts_with(OWN) || self.library.has(name);

@@ -180,6 +180,19 @@ def test_a_goal_ends_with_a_zero_velocity_and_a_walk_with_a_forgotten_client(ser
     client.status(gait="standing")
 
 
+def test_a_walk_belongs_to_the_client_that_resumes_it(server, client):
+    march = {"elements": [{"velocity": [0.4, 0, 0], "until": 600}]}
+    (file := server.clips.with_name("tour.yaml")).write_text(
+        json.dumps({"sequences": {"m": march}})
+    )
+    client.ask({"show": {"load": str(file)}})
+    client.ask({"show": {"play": {"sequence": "m", "paused": True}}})
+    with Client(server) as other:
+        other.ask({"show": {"resume": {}}})
+        other.status(gait="walking")
+    client.status(gait="standing")
+
+
 def test_enter_stops_it_and_no_walk_outlasts_that(server, client):
     client.ask({"walk": [0.4, 0, 0]})
     client.status(gait="walking")

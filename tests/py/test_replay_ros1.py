@@ -81,6 +81,14 @@ def looks(tmp_path):
     return storage.ros1(inputs, tmp_path / "bag")
 
 
+def test_a_folder_is_read_with_its_unfinished_file_and_without_its_backups(tmp_path):
+    data, folder = looks(tmp_path).read_bytes(), tmp_path / "split"
+    folder.mkdir()
+    for name in ("run_0.bag", "run_0.orig.bag", "run_1.orig.bag", "run_2.bag.active"):
+        (folder / name).write_bytes(data)
+    assert inspect(folder)["topics"][0]["count"] == 600
+
+
 def test_a_bag_whose_recorder_was_killed_is_read_into_its_unfinished_chunk(tmp_path):
     bag = looks(tmp_path)
     data = bytearray(bag.read_bytes())

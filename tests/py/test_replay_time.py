@@ -127,7 +127,9 @@ def test_a_late_start_keeps_static_transforms_and_the_last_latched_messages(poli
         bag.impact(time, (0, 1, 1), 1)
     bag.look(60.5, (0, 0, 0), "lamp")
     bag.look(62.5, (1, 1, 1))
-    file = storage.mcap(bag, tmp_path / "in", ["/terrain", "/aim_target"], policy, chunk_size=200)
+    file = storage.mcap(
+        bag, tmp_path / "in", ["/terrain", "/aim_target", "/impact"], policy, chunk_size=200
+    )
 
     _, recording = run(file, "--from=60", "--to=62", folder=tmp_path)
     first, last = recording.status[0], recording.status[-1]

@@ -104,7 +104,8 @@ def test_it_plans_again_as_a_camera_shows_its_way_shut(tmp_path):
 def test_where_the_feet_fail_it_tries_another_way(tmp_path):
     (rig := tmp_path / "rig.yaml").write_text("{urdf: builtin, gait: {max_slope: !degrees 4}}")
     ramp = {"ramp": {"length": 1, "rise": 0.14, "width": 0.9, "landing": 0.01}}
-    terrain = [SMALL, ramp | {"position": [1.5, 0, 0]}]
+    up, down = {"position": [1.2, 0, 0]}, {"position": [3.21, 0, 0], "rpy": [0, 0, np.pi]}
+    terrain = [SMALL, ramp | up, ramp | down]
     events = [{"at": 0, "goal": [4, 0, 0, 0]}]
     (file := tmp_path / "in.yaml").write_text(json.dumps({"terrain": terrain, "events": events}))
     recording = replay(file, out=tmp_path / "out.mcap", robot=rig, rate=rooms.RATE, duration=40)

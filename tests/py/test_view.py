@@ -307,7 +307,9 @@ def test_a_golden_bag_is_shown_alone_or_beside_a_run_that_differs(browser, climb
     assert limber("view", run, golden, "--out", tmp_path / "both.html").returncode == 0
     with opened(browser, tmp_path / "both.html", f"t=5&{NO_MARKERS}") as page:
         gaps = np.degrees(np.abs(climb[1].positions[2500] - theirs.positions[2500]))
-        shown = re.search(r"golden.mcap.*?([\d.]+)° at most, in (\w+)", page.text_content("#status"))
+        shown = re.search(
+            r"golden.mcap.*?([\d.]+)° at most, in (\w+)", page.text_content("#status")
+        )
         assert float(shown[1]) == pytest.approx(gaps.max(), abs=0.1)
         assert shown[2] == theirs.names[gaps.argmax()]
         beside = picture(page)

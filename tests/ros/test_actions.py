@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 from builtin_interfaces.msg import Duration
@@ -95,6 +96,21 @@ def test_a_walk_that_cannot_go_on_says_why(ros):
     walker = Client(ros, "walk_to", WalkTo)
     status, why = walker.end(walker.send(walk_to(3)))
     assert status == ABORTED and "short: unseen ground" in why
+
+
+def test_a_walk_goes_round_a_wall_or_says_that_there_is_no_route(ros, tmp_path):
+    ros.start(terrain_reliable="true", record=tmp_path / "live.mcap")
+    floor = np.mgrid[-1:3:0.02, -1.5:1.5:0.02, 0:1].reshape(3, -1).T
+    wall = np.mgrid[0.9:1, -1.5:0.2:0.02, 0:1:0.02].reshape(3, -1).T
+    commands, walker = ros.commands(), Client(ros, "walk_to", WalkTo)
+    ros.send("terrain", messages.cloud(np.vstack([floor, wall])))
+    walker.wait("the map", lambda: ros.status.terrain_revision)
+    status, why = walker.end(walker.send(walk_to(0.9)))
+    assert status == ABORTED and why.endswith("short: no route")
+    assert walker.end(walker.send(walk_to(1.8))) == (SUCCEEDED, "")
+    assert max(status.ground.y for status in ros.statuses) > 0.5
+    assert ros.stop() == 0
+    replay_and_compare(tmp_path / "live.mcap", commands)
 
 
 def test_playing(ros):

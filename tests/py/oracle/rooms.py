@@ -127,10 +127,12 @@ def placed(name: str, recording: Recording, ticks: slice) -> Array:
 
 @cache
 def half_width(name: str) -> float:
-    """Of the true shapes, as the robot stands."""
+    """Of the true shapes as the robot stands; and 4 cm round each link, which may have none."""
     with tempfile.TemporaryDirectory() as folder:
         standing = cross(name, [], (0, 0, 0), Path(folder), duration=0.1)
-    wall, widths = coal.Box(9, 1, 9), []
+    robot, wall = walker(name).robot, coal.Box(9, 1, 9)
+    links = robot.link_to_odom(standing, [it.child for it in robot.joints.values()], slice(1))
+    widths = [float(links[0, :, 1, 3].max()) + 0.04]
     for shape, pose in zip(shapes_of(name), placed(name, standing, slice(1))[0], strict=True):
         widths.append(2 - _gap(shape, pose, wall, placement((0, 2.5, 0))))
     return max(widths)

@@ -73,7 +73,7 @@ impl Stage {
         let order = serde_json::from_str(&serde_json::to_string(&order).unwrap()).unwrap();
         let mut instruction = self.director.instruct(order)?;
         let heap_calls =
-            crate::test_allocator::count(|| self.sequencer.players.obey(&mut instruction));
+            crate::test_allocator::count(|| self.sequencer.players.obey(&mut instruction, 0));
         assert_eq!(heap_calls, 0);
         Ok(instruction.receipt)
     }
