@@ -1,4 +1,4 @@
-"""A goal is walked to round what the map has in the way. `scripts/route-trials` crosses 100 rooms."""
+"""A goal is walked to round what is in the way. `scripts/route-trials` crosses 100 rooms."""
 
 import json
 
@@ -74,10 +74,11 @@ def test_it_finds_the_stepping_stones_over_a_pit(tmp_path):
     [
         [SMALL, Box(2, 0, 0.1, 6)],
         [SMALL, *partition(2, 1, 0.42)],
+        [SMALL, *partition(0.3, 0, 0.45)],
         [SMALL, Box(4, 0, 1, 1)],
         [floor((-1, 1.5)), floor((2.7, 5))],
     ],
-    ids=["wall", "narrow door", "goal in a box", "moat"],
+    ids=["wall", "narrow door", "just before one", "goal in a box", "moat"],
 )
 def test_with_no_route_it_says_so_at_once_and_stays(terrain, tmp_path):
     recording = cross("builtin", terrain, GOAL, tmp_path, duration=2)
@@ -99,6 +100,22 @@ def test_it_plans_again_as_a_camera_shows_its_way_shut(tmp_path):
     assert np.abs(track(recording)[: recording.tick(1), 1]).max() < 0.05
     assert crossing(recording, 2.6) < -0.85
     assert rooms.least_gap("builtin", recording, [Box(2.6, 1.2, 0.2, 3.6, 1.0)]) > 0
+
+
+def test_it_leaves_a_wall_that_it_starts_at_for_a_goal_at_another(tmp_path):
+    walls = [Box(0, -0.32, 2, 0.1), Box(4, 1.32, 2, 0.1)]
+    assert not faults("builtin", cross("builtin", [SMALL, *walls], (4, 1, 0), tmp_path), [], (4, 1))
+
+
+def test_it_sets_off_to_a_floor_whose_stairs_a_camera_cannot_see_yet(tmp_path):
+    treads = [Block((2.7 + 0.3 * i, 3 + 0.3 * i), -0.15 * (i + 1)) for i in range(2)]
+    scene = Solids([Block((-FAR, 2.7), 0.0), *treads, Block((3.3, FAR), -0.45)])
+    bag, pose = Inputs(), camera.mount((0, 0, 1.2), 0.6)
+    bag.tf(0, "odom", "optical", pose)
+    bag.cloud(0, camera.render(scene, pose, 7.0), "optical")
+    bag.goal(0, 4.3, 0, 0, 0)
+    recording = replay(bag.write(tmp_path / "in"), out=tmp_path / "out.mcap", rate=rooms.RATE)
+    assert track(recording)[-1, 0] > 2 and np.abs(track(recording)[:, 1]).max() < 0.3
 
 
 def test_where_the_feet_fail_it_tries_another_way(tmp_path):

@@ -54,7 +54,7 @@ class Box:
     def distance(self, points: Array) -> Array:
         """Seen from above."""
         flat = np.column_stack([points[:, :2], np.zeros(len(points))])
-        inside = np.abs(moved(np.linalg.inv(self.to_odom()), flat)[:, :2])
+        inside = np.abs(moved(np.linalg.inv(self.to_odom()).astype(float), flat)[:, :2])
         outside = (inside - (self.length / 2, self.width / 2)).clip(0)
         return np.asarray(np.linalg.norm(outside, axis=1))
 

@@ -78,6 +78,7 @@ impl Controller {
         std::mem::swap(&mut self.terrain, &mut other.terrain);
         let lasting = [
             (other.stop.is_latched, Command::EmergencyStop),
+            (other.frame.status.awaits_routes, Command::AwaitRoutes),
             (other.stop.imu_age.is_some(), Command::ImuSensor),
             (other.walker.as_ref().is_some_and(Walker::has_terrain_sensor), Command::TerrainSensor),
         ];

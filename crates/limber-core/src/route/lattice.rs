@@ -211,22 +211,51 @@ impl<'a> Lattice<'a> {
         })
     }
 
+    /// How much of the line from the start through `points` is unseen.
+    pub fn unseen_length(&mut self, points: &[Point]) -> f32 {
+        let spacing = self.pitch;
+        along(self.ends[0], points, spacing).filter(|&at| self.is_blank(at)).count() as f32
+            * spacing
+    }
+
+    /// Whether the straight way first fails just past unseen ground, which may hide a change of level.
+    pub fn fails_past_unseen(&mut self, mut height: f32) -> bool {
+        let ([start, goal], mut seen) = (self.ends, f32::INFINITY);
+        for at in along(start, &[goal], self.pitch) {
+            seen = if self.is_blank(at) { 0.0 } else { seen + self.pitch };
+            let place = self.block_at(at).and_then(|block| self.place(block, height));
+            match place.map(|id| self.places[id]) {
+                Some(place) if self.toll(&place, at).is_finite() => height = place.height,
+                Some(place) if place.footing.is_finite() => return false,
+                _ => break,
+            }
+        }
+        seen < STRIDE * self.build.scale
+    }
+
+    fn is_blank(&mut self, at: Point) -> bool {
+        self.block_at(at).is_none_or(|block| self.fill(block).is_empty())
+    }
+
     /// Only on the way to a goal that is.
     pub fn is_past_horizon(&self, at: Point) -> bool {
         let ([start, goal], horizon) = (self.ends, HORIZON as f32 * self.build.scale);
         [goal, at].iter().all(|it| (it - start).norm_squared() > horizon * horizon)
     }
 
-    /// Infinite where the robot cannot be. It may start and end as near to things as it is told to.
+    /// Infinite where the robot cannot be. It may be as near to a thing as its start or its goal is.
     fn toll(&self, place: &Place, at: Point) -> f32 {
-        let [to_start, to_goal] = self.ends.map(|end| (end - at).norm());
-        if to_start < 1.5 * self.pitch {
+        if (self.ends[0] - at).norm() < 1.5 * self.pitch {
             return 1.0;
         }
         let rooms = place.nearest.map(|nearest| (nearest - at).norm());
         let (needed, liked) = (self.build.room(NEEDED), self.build.room(LIKED));
+        let is_allowed = |end: &Point| {
+            let its_room = (place.nearest[0] - end).norm();
+            its_room < needed && rooms[0] > its_room - 0.75 * self.pitch
+        };
         let is_barred = self.bars.iter().any(|bar| (bar - at).norm() < BAR * self.build.scale);
-        if is_barred || rooms[0] < needed.min(0.7 * to_start.min(to_goal)) {
+        if is_barred || rooms[0] < needed && !self.ends.iter().any(is_allowed) {
             return f32::INFINITY;
         }
         let crowding =
@@ -299,6 +328,14 @@ impl<'a> Lattice<'a> {
         });
         start as usize..end as usize
     }
+}
+
+/// Points at that spacing, or less, on the line from `start` through `points`.
+pub fn along(start: Point, points: &[Point], spacing: f32) -> impl Iterator<Item = Point> {
+    [start].into_iter().chain(points.iter().copied()).zip(points).flat_map(move |(from, to)| {
+        let count = ((to - from).norm() / spacing).ceil();
+        (0..count as usize).map(move |index| from.lerp(to, (index + 1) as f32 / count))
+    })
 }
 
 impl Place {

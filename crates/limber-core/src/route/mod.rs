@@ -13,13 +13,13 @@ use crate::math::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// The rest are sent as the robot goes.
-const MOST_CORNERS: usize = 8;
+const MOST_CORNERS: usize = 6;
 /// At scale 1: a corner this near has been reached.
 const REACHED: f64 = 0.1;
 /// At scale 1: one within the first of these may be cut by the second.
 const CUT: [f64; 2] = [0.5, 0.03];
-/// At scale 1: a route still serves a goal that has moved by less.
-const SAME_GOAL: f64 = 0.5;
+/// At scale 1: a route, and the lack of one, still hold for a goal that has moved by less.
+const SAME_GOAL: [f64; 2] = [0.5, 0.05];
 
 /// The next corners on the way to a goal, from a [`Router`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ impl Route {
     }
 
     pub(crate) fn serves(&self, goal: Vec2, scale: f64) -> bool {
-        (self.goal - goal).norm() < SAME_GOAL * scale
+        (self.goal - goal).norm() < SAME_GOAL[usize::from(self.is_blocked)] * scale
     }
 
     pub(crate) fn ending_at(self, goal: Vec2) -> Self {

@@ -1,6 +1,6 @@
 //! When to plan, what to believe of the map, and whether a new route is worth the change.
 
-use super::lattice::{Build, Lattice, Point};
+use super::lattice::{Build, Lattice, Point, along};
 use super::{Errand, Route, search};
 use crate::math::{Iso, Vec2, transform_point};
 use crate::rig::Rig;
@@ -11,6 +11,10 @@ use crate::{Command, GaitMode, Input, Status};
 const PERIOD: u64 = 400_000_000;
 /// A new route must be cheaper by this share, and by these metres at scale 1.
 const SAVING: [f32; 2] = [0.02, 0.1];
+/// At scale 1: how much more of it may be unseen.
+const MORE_UNSEEN: f32 = 0.5;
+/// At scale 1: how far behind the feet, where the body is, and how far ahead the arms must have room.
+const TIGHT: [f32; 2] = [0.4, 1.5];
 /// At scale 1: how far ahead of a robot that is held up the cause is taken to lie.
 const AHEAD: f64 = 0.45;
 /// For one goal.
@@ -84,7 +88,9 @@ impl Router {
         }
         let is_due = self.planned.is_none_or(|(old, revision, then)| {
             let has_changed = old != errand || revision != terrain.revision();
-            (has_changed || waits) && stamp.abs_diff(then) >= PERIOD
+            // To find no route takes longest.
+            let period = if route.is_blocked { 3 * PERIOD } else { PERIOD };
+            (has_changed || waits) && stamp.abs_diff(then) >= period
         });
         if !is_due && !is_stuck {
             return None;
@@ -116,28 +122,32 @@ fn plan(terrain: &Terrain, build: Build, errand: &Errand, bars: &[Vec2]) -> Opti
         return Some(kept);
     }
     let present = line(&lattice, &kept);
-    let cost = search::cost(&mut lattice, height, present);
+    let cost = search::cost(&mut lattice, height, &present);
     let to_beat = cost * (1.0 - SAVING[0]) - SAVING[1] * build.scale;
-    let found = search::find(&mut lattice, height, cost).filter(|stops| {
-        let points = stops[1..].iter().map(|stop| stop.0);
-        !cost.is_finite() || search::cost(&mut lattice, height, points) < to_beat
+    // A way that is seen to be open is not given up for one that is only hoped to be easier.
+    let most_unseen = lattice.unseen_length(&present) + MORE_UNSEEN * build.scale;
+    let found = search::find(&mut lattice, height, cost).filter(|points| {
+        !cost.is_finite()
+            || search::cost(&mut lattice, height, points) < to_beat
+                && (!lattice.is_hopeful || lattice.unseen_length(points) < most_unseen)
     });
-    let found = found.map(|stops| {
-        let mut corners = stops[1..stops.len() - 1].iter().map(|it| lattice.origin + it.0.cast());
-        Route { corners: std::array::from_fn(|_| corners.next()), ..kept }
-    });
-    let route = found.or(cost.is_finite().then_some(kept))?;
-    // Two metres, from where the body is, a stride behind the feet.
-    let (mut at, spacing, mut line) = (start, 0.1 * build.scale, line(&lattice, &route));
-    at += (start - line[0]).cap_magnitude(4.0 * spacing);
-    line.reverse();
-    let onward = std::iter::from_fn(|| {
-        line.pop_if(|next| (*next - at).norm() < spacing);
-        at += (line.last()? - at).cap_magnitude(spacing);
-        Some(at)
-    });
+    let route = match found {
+        Some(points) => {
+            let mut corners =
+                points[..points.len() - 1].iter().map(|it| lattice.origin + it.cast());
+            Route { corners: std::array::from_fn(|_| corners.next()), ..kept }
+        }
+        None if cost.is_finite() => kept,
+        None if lattice.is_hopeful && lattice.fails_past_unseen(height) => {
+            Route::straight(kept.goal)
+        }
+        None => return None,
+    };
+    let (line, spacing) = (line(&lattice, &route), 0.1 * build.scale);
+    let body = start + (start - line[0]).cap_magnitude(TIGHT[0] * build.scale);
+    let ahead = along(start, &line, spacing).take((TIGHT[1] * build.scale / spacing) as usize);
     Some(Route {
-        is_tight: lattice.is_tight(height, [start].into_iter().chain(onward).take(20)),
+        is_tight: lattice.is_tight(height, [start, body].into_iter().chain(ahead)),
         ..route
     })
 }

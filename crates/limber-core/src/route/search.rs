@@ -15,22 +15,22 @@ const CORNER: f32 = 0.05;
 const NUDGES: [f32; 6] = [3.0, 2.0, 1.0, 1.0, 0.5, 0.25];
 
 /// A point, and the height of the ground there.
-pub type Stop = (Point, f32);
+type Stop = (Point, f32);
 
-/// From the start, at that height, to the goal. `None` if there is no way for less than `most`.
-pub fn find(lattice: &mut Lattice, height: f32, most: f32) -> Option<Vec<Stop>> {
+/// From the start, at that height: the corners, and the goal. `None` if there is no way for less than `most`.
+pub fn find(lattice: &mut Lattice, height: f32, most: f32) -> Option<Vec<Point>> {
     let path = cheapest(lattice, height, most)?;
     let mut stops = straighten(lattice, &path);
     for nudge in NUDGES {
         settle(lattice, &mut stops, nudge * lattice.pitch);
     }
-    Some(stops)
+    Some(stops[1..].iter().map(|stop| stop.0).collect())
 }
 
 /// Of a walk from the start, at that height, through those points.
-pub fn cost(lattice: &mut Lattice, height: f32, points: impl IntoIterator<Item = Point>) -> f32 {
+pub fn cost(lattice: &mut Lattice, height: f32, points: &[Point]) -> f32 {
     let start = (lattice.ends[0], height);
-    let walked = points.into_iter().try_fold((start, 0.0), |(from, before), to| {
+    let walked = points.iter().try_fold((start, 0.0), |(from, before), &to| {
         let (cost, height) = lattice.walk(from, to, f32::INFINITY)?;
         Some(((to, height), before + cost))
     });
