@@ -124,25 +124,26 @@ fn plan(terrain: &Terrain, build: Build, errand: &Errand, bars: &[Vec2]) -> Opti
     let present = line(&lattice, &kept);
     let cost = search::cost(&mut lattice, height, &present);
     let to_beat = cost * (1.0 - SAVING[0]) - SAVING[1] * build.scale;
-    // A way that is seen to be open is not given up for one that is only hoped to be easier.
-    let most_unseen = lattice.unseen_length(&present) + MORE_UNSEEN * build.scale;
-    let found = search::find(&mut lattice, height, cost).filter(|points| {
-        !cost.is_finite()
-            || search::cost(&mut lattice, height, points) < to_beat
-                && (!lattice.is_hopeful || lattice.unseen_length(points) < most_unseen)
-    });
-    let route = match found {
-        Some(points) => {
-            let mut corners =
-                points[..points.len() - 1].iter().map(|it| lattice.origin + it.cast());
-            Route { corners: std::array::from_fn(|_| corners.next()), ..kept }
+    let open = match cost.is_finite() {
+        true => Some(kept),
+        false if lattice.is_hopeful && lattice.fails_past_unseen(height) => {
+            Some(Route::straight(kept.goal))
         }
-        None if cost.is_finite() => kept,
-        None if lattice.is_hopeful && lattice.fails_past_unseen(height) => {
-            Route::straight(kept.goal)
-        }
-        None => return None,
+        false => None,
     };
+    // A way that is open is not given up for one that is only hoped to be easier.
+    let most_unseen = open.filter(|_| lattice.is_hopeful).map_or(f32::INFINITY, |open| {
+        lattice.unseen_length(&line(&lattice, &open)) + MORE_UNSEEN * build.scale
+    });
+    let found = search::find(&mut lattice, height, cost).filter(|points| {
+        (!cost.is_finite() || search::cost(&mut lattice, height, points) < to_beat)
+            && lattice.unseen_length(points) < most_unseen
+    });
+    let found = found.map(|points| {
+        let mut corners = points[..points.len() - 1].iter().map(|it| lattice.origin + it.cast());
+        Route { corners: std::array::from_fn(|_| corners.next()), ..kept }
+    });
+    let route = found.or(open)?;
     let (line, spacing) = (line(&lattice, &route), 0.1 * build.scale);
     let body = start + (start - line[0]).cap_magnitude(TIGHT[0] * build.scale);
     let ahead = along(start, &line, spacing).take((TIGHT[1] * build.scale / spacing) as usize);
