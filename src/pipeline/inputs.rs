@@ -61,7 +61,7 @@ topics! {
             let velocity: [f64; 3] = checked_point(Vector3 { z: m.angular.z, ..m.linear })?.into();
             Ok(Some(Input::Velocity(velocity.into())))
         };
-    /// walk there, then face that way
+    /// walk there by a [route](walking.md#routes), then face that way
     GoalPose = "goal_pose", queue(),
         |state, at, m: PoseStamped| state.has_legs().and_then(|()| state.take_goal(at, m));
     /// see [Clouds](#clouds)
