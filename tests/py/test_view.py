@@ -317,7 +317,7 @@ def test_a_golden_bag_is_shown_alone_or_beside_a_run_that_differs(browser, climb
         expect(page).to_have_url(re.compile("overlay=1"))
         assert np.mean(np.abs(picture(page) - beside) > 40) > 0.01
     # One of version 1 describes no robot.
-    old = ROOT / "tests/v1/golden.mcap"
+    old = ROOT / "tests/v1/walk.mcap"
     assert "give --robot" in limber("view", old, "--out", tmp_path / "old.html").stderr
     assert limber("view", run, old, "--out", tmp_path / "old.html").returncode == 0
 

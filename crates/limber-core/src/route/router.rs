@@ -7,8 +7,10 @@ use crate::rig::Rig;
 use crate::terrain::Terrain;
 use crate::{Command, GaitMode, Input, Status};
 
-/// Nanoseconds: between two plans for one goal; and for which the gait may be held up before another way is sought.
+/// Nanoseconds between two plans for one goal.
 const PERIOD: u64 = 400_000_000;
+/// And before another way is sought. On rough stairs the gait may look for a foothold for over a second.
+const PATIENCE: u64 = 2_000_000_000;
 /// A new route must be cheaper by this share, and by these metres at scale 1.
 const SAVING: [f32; 2] = [0.02, 0.1];
 /// At scale 1: how much more of it may be unseen.
@@ -78,7 +80,7 @@ impl Router {
         if !stands || status.gait.stopped_by.is_none() {
             self.free_at = stamp;
         }
-        let is_stuck = stamp.abs_diff(self.free_at) >= PERIOD
+        let is_stuck = stamp.abs_diff(self.free_at) >= PATIENCE
             && self.setbacks < MOST_BARS
             && (route.goal - from.xy()).norm() > 2.0 * AHEAD * scale;
         if is_stuck {
