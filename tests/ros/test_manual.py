@@ -99,7 +99,7 @@ def test_its_commands_run(page, ros, tmp_path):
             "limber node --ros-args -p record:=live.mcap",
         ],
         "robots.md": ["limber replay show.yaml --out out.mcap"],
-        "view.md": ["limber replay show.yaml --out out.mcap"],
+        "view.md": ["limber replay show.yaml --out out.mcap --expect golden.mcap --renew"],
     }
     for line in earlier.get(page.name, []) + commands(page):
         if line.startswith("limber "):
