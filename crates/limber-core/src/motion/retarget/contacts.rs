@@ -1,8 +1,8 @@
 //! When the feet of a figure are on the ground. Lengths are in legs.
 
 use super::figure::Figures;
-use super::signal::{blurred, eroded, quantile, runs};
 use super::skeleton::{HIPS, LEGS, TOES};
+use crate::math::signal::{blurred, eroded, quantile, runs};
 use crate::math::{Vec2, Vec3};
 use crate::rig::{LEFT, RIGHT};
 

@@ -3,9 +3,10 @@
 //! Limbs and the trunk go by where their joints are. The head, the hands, the feet and the elbows' hinges go by
 //! how their bones have turned from a pose in which the character stands.
 
-use super::signal::{RATE, blurred, quantile};
+use super::RATE;
 use super::skeleton::*;
 use super::source::{Motion, Transform};
+use crate::math::signal::{blurred, quantile};
 use crate::math::{Quat, Vec3, wrap_angle, yaw_of};
 use crate::rig::{LEFT, RIGHT};
 use itertools::Itertools;

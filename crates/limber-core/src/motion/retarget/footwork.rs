@@ -3,8 +3,8 @@
 use super::contacts::{BORROWED, Contacts, STEP};
 use super::figure::{FEET, Figure, Figures};
 use super::mannequin::{LegMarks, Mannequin, Underbody};
-use super::signal::{blurred, bridged, eroded, runs};
 use super::skeleton::{HIPS, LEGS};
+use crate::math::signal::{blurred, bridged, eroded, runs};
 use crate::math::{Quat, Vec2, Vec3, ease, rotation_about, sin_cos, wrap_angle, yaw_rotation};
 use crate::motion::choreography::*;
 use crate::rig::{LEFT, RIGHT};

@@ -16,7 +16,6 @@ mod footwork;
 mod made;
 mod mannequin;
 mod proportions;
-pub(super) mod signal;
 mod skeleton;
 mod source;
 mod stance;
@@ -25,7 +24,6 @@ mod upper;
 
 pub use figure::Reading;
 pub use made::{Miss, Report, Retargeted, STICKS};
-pub use signal::RATE;
 pub use skeleton::{PARTS, Skeleton};
 pub use source::*;
 pub use styles::{Loader, files, restyle};
@@ -44,6 +42,9 @@ use skeleton::{ARMS, HEAD, LEGS};
 use stance::Stance;
 use std::sync::{Arc, OnceLock};
 use upper::Upper;
+
+/// Keys a second, before any slowing.
+pub const RATE: f64 = 60.0;
 
 /// Seconds: the longest clip.
 pub const MAX_DURATION: f64 = 3600.0;

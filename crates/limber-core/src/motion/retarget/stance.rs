@@ -5,7 +5,7 @@ use super::contacts::{self, Contacts};
 use super::figure::Figures;
 use super::footwork::{self, Footwork};
 use super::mannequin::{Mannequin, Underbody};
-use super::signal::{blurred, eroded, runs};
+use crate::math::signal::{blurred, eroded, runs};
 use crate::math::{Quat, Vec2, ease, yaw_rotation};
 use crate::motion::choreography::*;
 use crate::rig::{LEFT, RIGHT, Rig};

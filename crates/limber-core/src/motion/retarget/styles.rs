@@ -170,7 +170,7 @@ impl Retargeted {
     fn stride(&self) -> Option<[usize; 4]> {
         let (planted, own) = (super::contacts::planted(&self.figures)?, &self.figures.own);
         let landings = |side: usize| {
-            super::signal::runs(&planted[side], true)
+            crate::math::signal::runs(&planted[side], true)
                 .into_iter()
                 .map(|run| run.start)
                 .filter(|&key| key > 0)

@@ -3,10 +3,10 @@
 use super::channels::Channel;
 use super::figure::{Figure, Figures, HANDS, HINGES};
 use super::follower::{Fitted, Follower, Goal};
-use super::signal::{blurred, restrain};
 use super::skeleton::ARMS;
 use super::stance::Stance;
 use crate::ik::Values;
+use crate::math::signal::{blurred, restrain};
 use crate::motion::joints::up_to_elbow;
 use crate::rig::{JointId, LEFT, Limits, RIGHT, Rig};
 use itertools::Itertools;

@@ -1,8 +1,8 @@
 //! What a mouth is to do throughout a recording.
 
 use super::{FRAME_RATE, Voice, greatest, sides};
+use crate::math::signal::blurred;
 use crate::math::{ease, lerp};
-use crate::motion::retarget::signal::blurred;
 use crate::rig::Rig;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;

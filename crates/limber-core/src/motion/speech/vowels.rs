@@ -5,7 +5,7 @@
 
 use super::{Utterance, greatest, sides};
 use crate::math::lerp;
-use crate::motion::retarget::signal::{blurred, eroded, quantile};
+use crate::math::signal::{blurred, eroded, quantile};
 
 /// Decibels: from shut to wide open, at the most and at the least;
 /// and how much quieter than the loudest part of the recording a passage may be and still open it wide.

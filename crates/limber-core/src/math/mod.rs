@@ -1,5 +1,7 @@
 //! Geometry types and scalar helpers that every layer shares.
 
+pub(crate) mod signal;
+
 use std::f64::consts::{PI, TAU};
 
 /// A point or a vector seen from above.

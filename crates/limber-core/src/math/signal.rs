@@ -2,9 +2,6 @@
 
 use std::ops::{Add, Mul, Range};
 
-/// Keys a second, before any slowing.
-pub const RATE: f64 = 60.0;
-
 /// With a triangle that reaches `radius` keys either way.
 pub fn blurred<T>(values: &[T], radius: usize) -> Vec<T>
 where
