@@ -17,18 +17,28 @@ const FADE_TIME: f64 = 1.0;
 const DRIFT: f64 = 0.003;
 const DRIFT_RATES: [f64; 3] = [1.7, 2.3, 1.3];
 
-/// Brings a lively motion in and out.
-#[derive(Default)]
-pub struct Fade(f64);
+/// Brings a motion in and out.
+#[derive(Debug, Clone, smart_default::SmartDefault)]
+pub struct Fade {
+    progress: f64,
+    /// Seconds: in, and out.
+    #[default([FADE_TIME; 2])]
+    times: [f64; 2],
+}
 
 impl Fade {
+    pub fn new(times: [f64; 2]) -> Self {
+        Self { progress: 0.0, times }
+    }
+
     pub fn step(&mut self, is_on: bool, period: f64) {
-        self.0 = (self.0 + if is_on { period } else { -period } / FADE_TIME).clamp(0.0, 1.0);
+        let change = period / if is_on { self.times[0] } else { -self.times[1] };
+        self.progress = (self.progress + change).clamp(0.0, 1.0);
     }
 
     /// From 0 to 1.
     pub fn level(&self) -> f64 {
-        ease(self.0)
+        ease(self.progress)
     }
 }
 
@@ -69,7 +79,7 @@ impl Idle {
     /// Adds the breathing to the pose.
     pub fn step(&mut self, cx: &mut Context) {
         self.fade.step(self.enabled, self.period);
-        if self.fade.0 == 0.0 {
+        if self.fade.progress == 0.0 {
             return;
         }
         self.time += self.period;

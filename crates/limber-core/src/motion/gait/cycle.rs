@@ -3,8 +3,9 @@
 use super::geometry::outward;
 use super::splay;
 use crate::error::{Error, under, within};
-use crate::math::{Vec3, ease, transform_point};
+use crate::math::{Vec3, transform_point};
 use crate::motion::body::PelvisOffset;
+use crate::motion::idle::Fade;
 use crate::motion::joints::{origin, resolve, rest_axis};
 use crate::rig::settings::KeyPose;
 use crate::rig::{Arm, JointId, Rig};
@@ -89,13 +90,13 @@ pub struct Cycle {
     joints: Vec<(JointId, [Keys; STYLES])>,
     /// Those of `joints` from this index on are the arms'.
     first_of_arms: usize,
-    /// From 0, where the arms swing, to 1, where they stay at rest.
-    tuck: f64,
+    /// Swinging arms are held out to pass the hips, so where the way is tight this brings them to rest.
+    pub tuck: Fade,
 }
 
 impl Cycle {
     pub fn new(rig: &Rig) -> Result<Self, Error> {
-        let mut cycle = Self::default();
+        let mut cycle = Self { tuck: Fade::new(TUCK), ..Self::default() };
         let settings = &rig.settings.gait;
         let given = [
             None,
@@ -118,12 +119,6 @@ impl Cycle {
         Ok(cycle)
     }
 
-    /// Swinging arms are held out to pass the hips, so where the way is tight they come to rest.
-    pub fn tuck_arms(&mut self, is_tight: bool, seconds: f64) {
-        let change = seconds / if is_tight { TUCK[0] } else { -TUCK[1] };
-        self.tuck = (self.tuck + change).clamp(0.0, 1.0);
-    }
-
     /// Adds the joints' offsets to `positions`, if it has any, and returns the pelvis's.
     pub fn apply(&self, phase: f64, blend: &Blend, positions: Option<&mut [f64]>) -> PelvisOffset {
         // The one smooth, periodic curve of lowest frequency through four keys. An ease from each key
@@ -138,7 +133,7 @@ impl Cycle {
             styles.iter().zip(blend).map(|(keys, weight)| weight * of_style(keys)).sum()
         };
         if let Some(positions) = positions {
-            let swing = 1.0 - ease(self.tuck);
+            let swing = 1.0 - self.tuck.level();
             for (index, (joint, styles)) in self.joints.iter().enumerate() {
                 let share = if index < self.first_of_arms { 1.0 } else { swing };
                 positions[*joint] += share * value(styles);

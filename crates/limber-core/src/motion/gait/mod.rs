@@ -211,7 +211,7 @@ impl Walker {
             turn: offset.turn.cap_magnitude(MAX_TURN),
         });
         let route = self.stepper.chooser.steering.goal.and_then(|goal| goal.route);
-        self.cycle.tuck_arms(route.is_some_and(|route| route.is_tight), self.period);
+        self.cycle.tuck.step(route.is_some_and(|route| route.is_tight), self.period);
         let number = |walker: &Self| walker.status.footstep.map(|step| step.number);
         let (was_planning, last) = (self.is_planning(), number(self));
         let balanced =
