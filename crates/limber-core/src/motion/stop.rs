@@ -12,7 +12,6 @@ use super::body::PelvisOffset;
 use super::gait::{Drive, StopReason, Walker};
 use super::hold::Hold;
 use super::joints::independent_joints;
-use super::sequence::{FOREVER, Run};
 use super::{Controller, Measurement};
 use crate::rig::{Limits, Rig};
 
@@ -133,7 +132,6 @@ impl Controller {
         self.commanded = Default::default();
         self.cancel_goal();
         self.recenter.cancel();
-        let walks = |run: &Run| run.track.walks || run.has_stepped(FOREVER);
-        self.sequencer.players.pause_those(|run| self.stop.is_latched || walks(run));
+        self.sequencer.players.pause_those(|run| self.stop.is_latched || run.track.takes_steps());
     }
 }

@@ -102,10 +102,8 @@ impl Director {
                 due.extend(starts.cloned());
             }
         }
-        let places = names.iter().filter_map(|name| self.repertoire.find(name));
-        let steps = |it: &Track| it.moves[Target::Body as usize].first_step.is_some();
-        let walks = |it: &Track| it.walks || it.has_footwork || steps(it);
-        if places.map(|place| &*self.repertoire.0[place]).any(walks) { names } else { [].into() }
+        let mut places = names.iter().filter_map(|name| self.repertoire.find(name));
+        if places.any(|place| self.repertoire.0[place].takes_steps()) { names } else { [].into() }
     }
 
     /// An order that is refused changes nothing.

@@ -58,10 +58,8 @@ pub use sound::{Sound, Sounding, Sounds};
 
 pub(crate) use action::{Act, Due};
 pub(crate) use sequencer::{Bearings, Footwork, Sequencer};
-pub(crate) use span::FOREVER;
 #[doc(hidden)]
 pub use span::seconds;
-pub(crate) use track::Run;
 
 /// The name of a sequence, a player, a group or a cue. It is stored in place, so that the control
 /// thread can copy it.

@@ -98,6 +98,11 @@ impl Track {
         };
     }
 
+    /// Whether any of it may move the feet: a velocity, a goal, a path or a whole-body clip.
+    pub fn takes_steps(&self) -> bool {
+        self.walks || self.has_footwork || self.moves[Target::Body as usize].first_step.is_some()
+    }
+
     pub fn run(&self, loops: Option<Loops>) -> Run<'_> {
         let Loops(loops) = loops.unwrap_or(self.loops);
         let track = self.cycle.as_deref().filter(|_| loops > 1).unwrap_or(self);
