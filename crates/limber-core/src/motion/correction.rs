@@ -121,7 +121,7 @@ impl Controller {
             && let Some((goal, told)) = correction.goal
             && is_jump(told, correction.ground_pose(goal))
         {
-            walker.set_goal(Some(correction.set_goal(goal)));
+            walker.set_goal(correction.set_goal(goal), self.frame.status.awaits_routes);
         }
     }
 }

@@ -410,12 +410,14 @@ impl Controller {
             }
             Input::Goal(goal) => {
                 (self.commanded, self.played_goal) = Default::default();
-                let goal = self.correction.set_goal(*goal);
-                self.walker.iter_mut().for_each(|walker| walker.set_goal(Some(goal)));
+                let (goal, waits) =
+                    (self.correction.set_goal(*goal), self.frame.status.awaits_routes);
+                self.walker.iter_mut().for_each(|walker| walker.set_goal(goal, waits));
             }
             Input::GoalMoved(goal) => {
                 if let Some(walker) = self.walker.as_mut().filter(|walker| walker.has_own_goal()) {
-                    walker.set_goal(Some(self.correction.set_goal(*goal)));
+                    walker
+                        .set_goal(self.correction.set_goal(*goal), self.frame.status.awaits_routes);
                 }
             }
             Input::Route(route) => {
@@ -451,7 +453,7 @@ impl Controller {
             Command::ReleaseGoal => {
                 self.played_goal = None;
                 let walker = self.walker.iter_mut().filter(|walker| walker.has_own_goal());
-                walker.for_each(|walker| walker.set_goal(None));
+                walker.for_each(Walker::drop_goal);
             }
             Command::AimArm(arm) => self.aim.iter_mut().for_each(|aim| aim.arm = arm),
             Command::LookWeight(weight) => self.look.iter_mut().for_each(|it| it.weight = weight),
@@ -470,10 +472,7 @@ impl Controller {
                 self.walker.iter_mut().for_each(|walker| walker.expect_terrain());
             }
             Command::ImuSensor => self.hear_imu(),
-            Command::AwaitRoutes => {
-                self.frame.status.awaits_routes = true;
-                self.walker.iter_mut().for_each(Walker::await_routes);
-            }
+            Command::AwaitRoutes => self.frame.status.awaits_routes = true,
         }
     }
 }

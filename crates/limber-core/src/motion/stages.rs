@@ -65,7 +65,7 @@ impl Controller {
         let going = (yaw_rotation(self.cx.body.heading) * going.push(0.0)).xy();
         if self.bumper.blocks(&self.rig, &self.cx.plan_to_odom, &gait.ground, going) {
             (drive.velocity, drive.halts) = (Velocity::default(), true);
-            walker.set_goal(None);
+            walker.drop_goal();
         }
         self.stop.hold_pelvis(&mut drive);
         let (heading, has_goal) = (self.cx.body.heading, walker.has_goal());

@@ -125,7 +125,7 @@ impl Controller {
     pub(super) fn cancel_goal(&mut self) {
         let Some(walker) = &mut self.walker else { return };
         self.frame.status.cancelled_goals += u64::from(walker.has_own_goal());
-        walker.set_goal(None);
+        walker.drop_goal();
     }
 
     pub(super) fn drop_orders(&mut self) {

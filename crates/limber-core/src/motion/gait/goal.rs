@@ -9,24 +9,23 @@ use crate::route::{Errand, Route};
 const NOTICE: f64 = 0.8;
 
 impl Walker {
-    /// Walks there and faces that way; `None` gives up. A goal overrides the [`Drive`]'s motion.
-    pub fn set_goal(&mut self, goal: Option<GroundPose>) {
+    /// Walks there and faces that way. A goal overrides the [`Drive`]'s motion.
+    pub fn set_goal(&mut self, ground_pose: GroundPose, awaits_routes: bool) {
         self.leave_path();
-        let steering = &mut self.stepper.chooser.steering;
-        let waits = steering.awaits_routes && self.status.mode == GaitMode::Standing;
+        let (steering, point) = (&mut self.stepper.chooser.steering, ground_pose.point.xy());
+        let waits = awaits_routes && self.status.mode == GaitMode::Standing;
         // One that is on its way keeps to its old route until a new one comes.
         let old = steering.goal.filter(|old| !old.reached).and_then(|old| old.route);
-        steering.goal = goal.map(|ground_pose| {
-            let point = ground_pose.point.xy();
-            let goes_on = |old: &Route| !waits || old.serves(point, self.geometry.scale);
-            let route = old.filter(goes_on).or((!waits).then(Route::default));
-            let route = route.map(|route| route.ending_at(point));
-            Goal { ground_pose, reached: false, leads: false, route }
-        });
+        let goes_on = |old: &Route| !waits || old.serves(point, self.geometry.scale);
+        let route = old.filter(goes_on).or((!waits).then(Route::default));
+        let route = route.map(|route| route.ending_at(point));
+        steering.goal = Some(Goal { ground_pose, reached: false, leads: false, route });
     }
 
-    pub fn await_routes(&mut self) {
-        self.stepper.chooser.steering.awaits_routes = true;
+    /// Gives up a goal or a path.
+    pub fn drop_goal(&mut self) {
+        let steering = &mut self.stepper.chooser.steering;
+        (steering.goal, steering.shelved) = (None, None);
     }
 
     /// One for another goal is ignored.

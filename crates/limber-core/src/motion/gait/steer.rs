@@ -108,7 +108,6 @@ pub struct Steering {
     pub max_speed: f64,
     pub goal_speed: f64,
     pub goal: Option<Goal>,
-    pub awaits_routes: bool,
     /// A leading goal whose path is paused.
     pub shelved: Option<Goal>,
     /// Of the last stride taken.
