@@ -4,10 +4,9 @@ use super::targets::Kind;
 use super::{Arrival, State, Taken};
 use crate::wire::{SECOND, TfMessage};
 use limber_core::Input;
+use limber_io::script::element::MAX_FACES;
 use std::collections::BTreeMap;
 
-/// Of faces in one message, and of those who have said whether they speak.
-const CROWD: usize = 100;
 /// How often the controller is reminded of who speaks.
 const REMINDER: i64 = SECOND / 4;
 
@@ -31,9 +30,9 @@ pub fn speaker_of(topic: &str) -> Option<String> {
 impl People {
     pub fn hear(&mut self, topic: &str, is_speaking: bool) {
         self.speaking.extend(speaker_of(topic).map(|frame| (frame, is_speaking)));
-        if self.speaking.len() > CROWD {
+        if self.speaking.len() > MAX_FACES {
             self.speaking.retain(|_, speaks| *speaks);
-            (self.speaking.len() > CROWD).then(|| self.speaking.pop_first());
+            (self.speaking.len() > MAX_FACES).then(|| self.speaking.pop_first());
         }
         (self.are_tracked, self.reminded_at) = (true, i64::MIN);
     }
@@ -54,7 +53,7 @@ impl State {
                 _ => None,
             }
         });
-        for (kind, seen) in Vec::from_iter(seen.take(CROWD)) {
+        for (kind, seen) in Vec::from_iter(seen.take(MAX_FACES)) {
             taken = taken.and(self.take_point(at, kind, &seen.header, seen.transform.position));
         }
         taken

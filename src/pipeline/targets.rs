@@ -8,13 +8,12 @@ use crate::wire::{self, Header, Impact, PoseArray, PoseStamped, SECOND, Vector3}
 use limber_core::math::{Iso, Quat, Vec3, iso, yaw_of};
 use limber_core::rig::settings::Settings;
 use limber_core::{Command, GroundPose, Input, Side};
+use limber_io::script::element::MAX_FACES;
 use std::collections::VecDeque;
 use std::mem::discriminant;
 
 /// Of each kind.
 const MAX_WAITING: usize = 256;
-/// In one message.
-const MAX_FACES: usize = 100;
 /// Metres and radians. A smaller correction is left to add up; more so for a goal, since the walk is
 /// planned anew for each.
 const SLIGHT: f64 = 0.002;

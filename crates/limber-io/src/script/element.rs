@@ -16,7 +16,8 @@ use std::path::{Path, PathBuf};
 pub const MAX_NUMBER: f64 = 1e9;
 /// In N·s: a firm shove.
 const DEFAULT_STRENGTH: f64 = 20.0;
-const MAX_FACES: usize = 100;
+/// In one element or message.
+pub const MAX_FACES: usize = 100;
 
 /// One map, whose keys these three share out.
 #[derive(Debug, Clone, Deserialize)]

@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 use std::any::Any;
 use std::sync::Arc;
 
-/// In one frame. Any more are not heard.
-const PER_FRAME: usize = 16;
 /// Seconds for which a sound is announced before it starts, so that an output can open and fill.
 const WARNING: f64 = 0.6;
 
@@ -46,7 +44,7 @@ pub struct Sounding {
 
 /// The sounds of one tick.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Sounds([Sounding; PER_FRAME], usize);
+pub struct Sounds([Sounding; Sounds::CAPACITY], usize);
 
 impl std::ops::Deref for Sounds {
     type Target = [Sounding];
@@ -57,9 +55,12 @@ impl std::ops::Deref for Sounds {
 }
 
 impl Sounds {
+    /// Any more are not heard.
+    pub const CAPACITY: usize = 16;
+
     /// One that has no room is left out.
     pub fn push(&mut self, sounding: Sounding) {
-        if sounding.id != 0 && self.1 < PER_FRAME {
+        if sounding.id != 0 && self.1 < Self::CAPACITY {
             self.0[self.1] = sounding;
             self.1 += 1;
         }
