@@ -28,7 +28,7 @@ const BALL_FLIGHT: f64 = 0.3;
 /// A ball that circles in an upright plane ahead of where the robot ends up.
 pub fn target(plan: &Plan) -> Element {
     let (rig, scale) = (plan.rig, plan.rig.anatomy.scale);
-    let eyes = rig.anatomy.gaze.or(rig.anatomy.eyes.first().map(|eye| eye.sight));
+    let eyes = rig.anatomy.sight();
     let eyes = eyes.map(|ray| transform_point(&rig.link_to_base(ray.link, &rig.rest), &ray.origin));
     let top = plan.stairs.map_or(Vec3::zeros(), |stairs| stairs.top());
     let ahead = Vec3::new(TARGET_DISTANCE, 0.0, -TARGET_CIRCLE) * scale + eyes.unwrap_or_default();

@@ -68,7 +68,7 @@ impl<'a> Driver<'a> {
             let input = point.map(|point| Input::Hand { side, point, rotation });
             (input, Command::ReleaseHand(side), anatomy.arms[side as usize].is_some(), "such arm")
         };
-        let sees = anatomy.gaze.is_some() || !anatomy.eyes.is_empty();
+        let sees = anatomy.sight().is_some();
         let (input, release, has_part, part) = match kind {
             Target::Look => (point.map(Input::Look), Command::ReleaseLook, sees, "gaze"),
             Target::Aim => {

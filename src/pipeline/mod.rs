@@ -266,8 +266,7 @@ impl Pipeline {
     /// Where the gaze begins in `odom`, and its direction.
     #[cfg(feature = "ros-control")]
     pub fn gaze(&self) -> Option<(Vec3, Vec3)> {
-        let anatomy = &self.rig.anatomy;
-        let ray = anatomy.gaze.or(anatomy.eyes.first().map(|eye| eye.sight))?;
+        let ray = self.rig.anatomy.sight()?;
         let link_to_odom = self.state.lock().tf.latest_posture().link_to_odom(&self.rig, ray.link);
         Some((
             limber_core::math::transform_point(&link_to_odom, &ray.origin),

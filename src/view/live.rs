@@ -16,11 +16,9 @@ use std::sync::Arc;
 pub fn live_html(rig: &Arc<Rig>, meshes: &MeshFinder, first: &Frame, mut live: Value) -> String {
     let anatomy = &rig.anatomy;
     let place = |ray: Option<Ray>| ray.map(|ray| json!({ "link": ray.link, "point": ray.origin }));
-    let gaze = anatomy.gaze.or(anatomy.eyes.first().map(|eye| eye.sight));
     let [left, right] = anatomy.arms.each_ref().map(|arm| place(arm.as_ref().map(|it| it.hand)));
     // Where each target's ray begins, for those that this robot has.
-    live["targets"] =
-        json!({ "look": place(gaze), "aim": place(anatomy.aim), "left": left, "right": right });
+    live["targets"] = json!({ "look": place(anatomy.sight()), "aim": place(anatomy.aim), "left": left, "right": right });
     live["first"] = pack_frame(rig, &Outputs::new(rig.clone()), first);
     let robot = robot::pack(rig, meshes, &Track::default());
     page::html(&json!({ "robot_name": rig.name, "robot": robot, "live": live }))

@@ -37,6 +37,11 @@ pub struct Anatomy {
 }
 
 impl Anatomy {
+    /// One ray that stands for the gaze: its own, or else the first eye's.
+    pub fn sight(&self) -> Option<Ray> {
+        self.gaze.or(self.eyes.first().map(|eye| eye.sight))
+    }
+
     /// The spine, the neck and then each eye.
     pub(super) fn gaze_joints(&self) -> impl Iterator<Item = JointId> {
         let eyes = self.eyes.iter().flat_map(|eye| &eye.joints);
