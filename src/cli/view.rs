@@ -59,7 +59,7 @@ fn named<T>(path: &Path, pack: impl FnOnce(&str) -> Option<T>) -> Outcome<T> {
     })
 }
 
-/// `beside` is the robot of a bag that describes none.
+/// `beside` is the first bag's robot: that of the same `rig_file`, and of a bag that describes none.
 fn read(
     path: &Path,
     bag: &Bag,
@@ -76,7 +76,9 @@ fn read(
     let source = rig_file.map(RigSource::open).transpose()?;
     let meshes = source.as_ref().map(RigSource::meshes);
     let rig = match source {
-        Some(source) if !source.needs_description() => source.build()?.into(),
+        Some(source) if !source.needs_description() => {
+            beside.cloned().map_or_else(|| source.build().map(Rig::from), Ok)?
+        }
         source => robot(bag, &namespace, &source.unwrap_or_default(), beside)
             .map_err(|error| format!("{}: {error}", path.display()))?,
     };

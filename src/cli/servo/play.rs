@@ -83,7 +83,8 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
         Ok(duration.map_or(now - busy_at >= INTERVAL, |duration| now - feed.zero >= duration))
     };
     let (mut summary, mut due, mut now) = (Summary::default(), Vec::new(), feed.zero);
-    while now - feed.zero < seconds_to_nanos("--from", args.from)? {
+    let from = seconds_to_nanos("--from", args.from)?;
+    while now - feed.zero < from {
         if is_over(&mut feed, now, prepared.controller.frame())? {
             return Err(format!("--from is {}, which is past the show's end", args.from).into());
         }

@@ -49,17 +49,18 @@ impl Audio {
 
     /// An error is the reason alone.
     pub fn parse(file: Arc<[u8]>) -> Result<Arc<Self>, String> {
-        if let Some(known) = Self::find(id_of(&file)).filter(|known| known.file == file) {
+        let id = id_of(&file);
+        if let Some(known) = Self::find(id).filter(|known| known.file == file) {
             return Ok(known);
         }
-        let audio = Arc::new(Self::decode(file)?);
+        let audio = Arc::new(Self::decode(id, file)?);
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         loaded.retain(|_, audio| audio.strong_count() > 0);
         loaded.insert(audio.id, Arc::downgrade(&audio));
         Ok(audio)
     }
 
-    fn decode(file: Arc<[u8]>) -> Result<Self, String> {
+    fn decode(id: u64, file: Arc<[u8]>) -> Result<Self, String> {
         let unknown = |why: &dyn std::fmt::Display| {
             format!("it is not WAV, FLAC, Ogg Vorbis or MP3 ({why}); save it as one of those")
         };
@@ -108,7 +109,7 @@ impl Audio {
             return Err("it holds no sound".into());
         }
         samples.shrink_to_fit();
-        Ok(Self { id: id_of(&file), file, rate, channels, samples })
+        Ok(Self { id, file, rate, channels, samples })
     }
 
     pub fn seconds(&self) -> f64 {
