@@ -90,10 +90,12 @@ fn read(
 
 pub fn read_with(bag: &Bag, rig: Rig, namespace: &str) -> Outcome<Recording> {
     let mut recording = Recording::new(rig);
-    // A golden bag has no transforms, and a status only at its stops.
-    let unused = if is_golden(bag) { Source::Status } else { Source::Odometry };
+    let source = |name: &str, type_name: &str| Source::of(relative(name, namespace), type_name);
+    let has_tf = bag.topics.iter().any(|it| source(&it.name, &it.type_name) == Some(Source::Tf));
+    // A golden bag has a status only at its stops.
+    let unused = [has_tf.then_some(Source::Odometry), is_golden(bag).then_some(Source::Status)];
     let source = |name: &str, type_name: &str| {
-        Source::of(relative(name, namespace), type_name).filter(|&source| source != unused)
+        Some(source(name, type_name)).filter(|it| !unused.contains(it))?
     };
     let mut messages = bag.read(|topic| source(&topic.name, &topic.type_name).is_some());
     let (mut left_out, mut first_fault) = (0, None);
