@@ -107,12 +107,10 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
             live.attend();
         });
     };
-    let mut played_stops = 0;
     live.stage.run(ticks, attend, |frame| {
-        if std::mem::replace(&mut played_stops, frame.status.played_stops) < played_stops {
+        if live.stage.pipeline.record(frame) {
             live.stop("a sequence played an emergency stop");
         }
-        live.stage.pipeline.record(frame);
         page.show(frame);
         Ok(ControlFlow::Continue(()))
     })?;

@@ -19,7 +19,7 @@ pub struct Motion {
     /// Why it is stopped, from the moment of the order; a frame tells only on the next tick.
     pub emergency: Option<String>,
     stamp: i64,
-    status: Status,
+    pub status: Status,
     /// Nanoseconds.
     clipped: i64,
     /// When the legs last had been clipped for too long.

@@ -141,9 +141,10 @@ impl Pipeline {
     }
 
     /// Call it with every frame: it is how the robot's links become frames. When the stamps jump back,
-    /// the poses and moving transforms from before the jump are forgotten.
-    pub fn record(&self, frame: &Frame) {
-        let mut jumped = false;
+    /// the poses and moving transforms from before the jump are forgotten. Returns whether a sequence
+    /// has just played an emergency stop, which only the controller has heard.
+    pub fn record(&self, frame: &Frame) -> bool {
+        let (mut jumped, mut is_stop) = (false, false);
         self.change(|state| {
             jumped = state.tf.history.record(frame);
             jumped.then(|| state.tf.forget_moving());
@@ -151,9 +152,11 @@ impl Pipeline {
             for ((count, known), release) in played.zip(Command::RELEASES) {
                 (std::mem::replace(known, *count) < *count).then(|| state.targets.forget(release));
             }
+            is_stop = frame.status.played_stops > state.motion.status.played_stops;
             state.motion.observe(frame, &mut state.warnings);
         });
         jumped.then(|| self.speech.lock().forget());
+        is_stop
     }
 
     /// Forgets the world and the robot's past. `start` is the new controller's frame.

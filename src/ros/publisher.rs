@@ -90,8 +90,7 @@ impl<'a> Publisher<'a> {
 
     fn publish(&mut self, frame: &Frame, shared: &Shared, page: Option<&Page>) {
         // Before any command goes out: what a simulator answers with is placed by this frame.
-        shared.pipeline.record(frame);
-        if frame.status.played_stops > shared.latest.lock().1.played_stops {
+        if shared.pipeline.record(frame) {
             shared.stop("a sequence said so");
         }
         shared.tell(|pipeline| pipeline.due(shared.timeline.now()));
