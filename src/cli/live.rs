@@ -4,7 +4,7 @@ use super::servo::console::ENTER;
 use super::stage::{Prepared, Stage};
 use super::{Outcome, print};
 use crate::live::{Host, Listener, Page, Setup};
-use crate::pipeline::CloudMapper;
+use crate::pipeline::{CloudMapper, Pipeline};
 use crate::scenario::Scenario;
 use limber_core::sequence::Director;
 use limber_core::{Command, Input};
@@ -57,8 +57,8 @@ pub struct Args {
 /// The stage, with one stop for the controller and the servos.
 struct Live {
     stage: Stage,
-    /// Why it is stopped. Locked while it is stopped or released.
-    stop: Mutex<Option<String>>,
+    /// Held while a stop or its release is carried out.
+    turn: Mutex<()>,
 }
 
 pub fn run(args: Args) -> Outcome<ExitCode> {
@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Outcome<ExitCode> {
         has_hardware: prepared.drives_servos(),
     };
     let (stage, ticks) = prepared.open(args.record.as_deref(), std::convert::identity)?;
-    let live = Arc::new(Live { stage, stop: Mutex::default() });
+    let live = Arc::new(Live { stage, turn: Mutex::default() });
     // A token would show in the list of processes.
     let (url, opens) = (listener.url.clone(), !args.no_open && !listener.has_token());
     let page = Page::serve(listener, setup, live.clone())?;
@@ -133,7 +133,7 @@ fn open_browser(url: &str) {
 
 impl Live {
     fn attend(&self) {
-        let Stage { console, shutdown, servos, .. } = &self.stage;
+        let Stage { console, shutdown, servos, pipeline, .. } = &self.stage;
         while !shutdown.is_requested() {
             match console.poll().as_deref() {
                 Ok("resume") => _ = self.release_stop().map_err(|why| tracing::warn!("{why}")),
@@ -141,14 +141,16 @@ impl Live {
                 Err(_) => {}
             }
             // A fault that has stopped the servos stops the controller too.
-            let stop = &mut *self.stop.lock();
-            servos.stopped().filter(|_| stop.is_none()).inspect(|why| self.latch(stop, why));
+            let _turn = self.turn.lock();
+            servos
+                .stopped()
+                .filter(|_| pipeline.stopped().is_none())
+                .inspect(|why| self.latch(why));
         }
     }
 
-    fn latch(&self, stop: &mut Option<String>, why: &str) {
-        stop.get_or_insert_with(|| why.into());
-        self.send(Input::Command(Command::EmergencyStop));
+    fn latch(&self, why: &str) {
+        self.stage.pipeline.stop(why).into_iter().for_each(|it| _ = self.stage.inputs.send(it));
     }
 
     fn map(&self, ground: &[[f64; 3]], page: &Page) {
@@ -179,24 +181,22 @@ impl Host for Live {
     }
 
     fn stop(&self, why: &str) {
-        let (stop, servos) = (&mut *self.stop.lock(), &self.stage.servos);
+        let (_turn, servos) = (self.turn.lock(), &self.stage.servos);
         if servos.reports().next().is_some() {
             servos.stop(why);
         }
-        self.latch(stop, why);
+        self.latch(why);
     }
 
     fn release_stop(&self) -> Result<(), String> {
-        let mut stop = self.stop.lock();
+        let _turn = self.turn.lock();
         self.stage.servos.resume()?;
-        if stop.take().is_some() {
-            self.send(Input::Command(Command::ReleaseStop));
-        }
+        self.send(Input::Command(Command::ReleaseStop));
         Ok(())
     }
 
-    fn stopped(&self) -> Option<String> {
-        self.stop.lock().clone()
+    fn pipeline(&self) -> &Pipeline {
+        &self.stage.pipeline
     }
 
     fn problems(&self) -> Vec<String> {

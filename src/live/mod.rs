@@ -20,7 +20,7 @@ mod take;
 
 pub use server::Listener;
 
-use crate::pipeline::Outputs;
+use crate::pipeline::{Outputs, Pipeline};
 use crate::view;
 use crate::wire::SECOND;
 use crossbeam_channel::Sender;
@@ -56,8 +56,7 @@ pub trait Host: Send + Sync {
     /// An emergency stop of everything that it drives.
     fn stop(&self, why: &str);
     fn release_stop(&self) -> Answer;
-    /// Why it is stopped, if it is.
-    fn stopped(&self) -> Option<String>;
+    fn pipeline(&self) -> &Pipeline;
     /// What a person should know of, a sentence each.
     fn problems(&self) -> Vec<String>;
 }
@@ -200,11 +199,6 @@ impl Shared {
     fn send(&self, input: Input) -> Answer {
         let has_room = self.host.send(input);
         has_room.then_some(()).ok_or_else(|| "too many requests in one tick; try again".into())
-    }
-
-    fn may_move(&self) -> Answer {
-        let refusal = |why| Err(format!("the robot is stopped, since {why}; release it first"));
-        self.host.stopped().map_or(Ok(()), refusal)
     }
 }
 

@@ -108,7 +108,7 @@ pub fn frame(shared: &Shared, frame: &Frame) -> Value {
     message["velocities"] = json!(frame.velocities);
     message["efforts"] = json!(frame.efforts);
     message["performing"] = frame.status.performing.into();
-    message["stopped"] = shared.host.stopped().into();
+    message["stopped"] = shared.host.pipeline().stopped().into();
     message
 }
 

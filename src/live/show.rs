@@ -206,7 +206,7 @@ impl Show {
 
     fn order(&self, order: Order) -> Answer {
         if matches!(order, Order::Play(_) | Order::Resume(_)) {
-            self.shared.may_move()?;
+            self.shared.host.pipeline().may_move()?;
         }
         let sent = self.library.order(order).map_err(|error| error.message)?;
         await_tick(&sent);
@@ -216,7 +216,7 @@ impl Show {
 
     /// `text` is a sequence file that has `name`, as if it were in the folder.
     fn play_text(&self, name: &str, text: &str, hold: bool) -> Answer {
-        self.shared.may_move()?;
+        self.shared.host.pipeline().may_move()?;
         self.library.load_text(text, &self.library.folder.join(name))?;
         let (sequence, player) = (name.into(), name.into());
         self.order(Order::Play(Play { sequence, player, hold, ..Play::default() }))
@@ -264,7 +264,7 @@ impl Show {
     }
 
     fn record(&mut self, parts: Vec<Part>) -> Answer {
-        self.shared.may_move()?;
+        self.shared.host.pipeline().may_move()?;
         if parts.is_empty() {
             return Err("choose a part of the body to record".into());
         } else if self.shared.frames_shown.load(SeqCst) == 0 {

@@ -118,7 +118,7 @@ impl<'a> Driver<'a> {
     fn set_off(&mut self, input: Input, velocity: Option<Velocity>) -> Answer {
         let Shared { rig, steering, .. } = self.shared;
         rig.anatomy.legs.as_ref().ok_or("this robot has no legs, so it cannot walk")?;
-        self.shared.may_move()?;
+        self.shared.host.pipeline().may_move()?;
         let stop = self.shared.latest.lock().status.gait.stopped_by;
         if let Some(why @ (StopReason::Fallen | StopReason::ImuSilent)) = stop {
             return Err(format!("the robot cannot walk now: {}", why.name()));

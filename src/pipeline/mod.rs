@@ -248,15 +248,20 @@ impl Pipeline {
     }
 
     /// An emergency stop. The first reason is the one that is kept.
-    #[cfg(feature = "ros")]
     pub fn stop(&self, why: &str) -> Vec<Input> {
         self.change(|state| state.stop(why))
     }
 
     /// Why there is an emergency stop, if there is one.
-    #[cfg(feature = "ros")]
     pub fn stopped(&self) -> Option<String> {
         self.state.lock().motion.emergency.clone()
+    }
+
+    /// For requests that would start a motion.
+    pub fn may_move(&self) -> Result<(), String> {
+        self.stopped().map_or(Ok(()), |why| {
+            Err(format!("there is an emergency stop, since {why}; release it first (release_stop)"))
+        })
     }
 
     /// A frame in `odom`, and whether localisation may still move it there.

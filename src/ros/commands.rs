@@ -98,7 +98,8 @@ pub fn serve(
         Ok(node.create_service::<Trigger, _>(
             format!("~/{name}").as_str(),
             move |_: Trigger_Request| {
-                let allowed = if command == Command::Recenter { shared.may_move() } else { Ok(()) };
+                let allowed =
+                    if command == Command::Recenter { shared.pipeline.may_move() } else { Ok(()) };
                 answer(allowed.and_then(|()| {
                     let has_room = shared.tell(|pipeline| pipeline.command(command));
                     has_room.then_some(()).ok_or("too many requests in one tick; try again".into())

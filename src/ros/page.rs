@@ -3,7 +3,7 @@
 use super::parameters::Parameters;
 use super::{Result, Shared};
 use crate::live::{Host, Listener, Page, Setup};
-use crate::pipeline::Incoming;
+use crate::pipeline::{Incoming, Pipeline};
 use crate::wire::{DiagnosticStatus, Header};
 use limber_core::sequence::Director;
 use limber_core::{Controller, Input};
@@ -66,8 +66,8 @@ impl Host for Shared {
         Shared::release_stop(self)
     }
 
-    fn stopped(&self) -> Option<String> {
-        self.pipeline.stopped()
+    fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
     }
 
     fn problems(&self) -> Vec<String> {

@@ -143,7 +143,7 @@ impl Desk {
 
     /// Also returns its seconds.
     pub fn say(&self, file: &str, mouth_cues: &str) -> Parsed<(Arc<Receipt>, f64)> {
-        self.shared.may_move()?;
+        self.shared.pipeline.may_move()?;
         let cues = Some(Path::new(mouth_cues)).filter(|_| !mouth_cues.is_empty());
         let element = script::Element::say(file.as_ref(), cues)?;
         let seconds = element.sounds.iter().map(|sound| sound.seconds).sum();
@@ -175,7 +175,7 @@ impl Desk {
     /// The director remembers only what the controller is sure to get.
     fn send(&self, request: Request) -> Parsed<(Instruction, Vec<String>)> {
         if matches!(request.order, Order::Play(_) | Order::Resume(_)) {
-            self.shared.may_move()?;
+            self.shared.pipeline.may_move()?;
             self.shared.sensor.look(&self.shared);
         }
         let mut director = self.director.lock();

@@ -74,13 +74,6 @@ impl Shared {
         }
     }
 
-    /// For services that would start a motion.
-    pub(super) fn may_move(&self) -> Result<(), String> {
-        self.pipeline.stopped().map_or(Ok(()), |why| {
-            Err(format!("there is an emergency stop, since {why}; call release_stop first"))
-        })
-    }
-
     /// Joints that have left their commands meanwhile are eased back from where they are. That begins
     /// at rest, and until then a joint may only be lagging.
     pub(super) fn release_stop(&self) -> Result<(), String> {

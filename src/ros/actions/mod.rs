@@ -71,7 +71,7 @@ fn offer<'a, J: Job>(
         while !desk.shared.shutdown.is_requested() {
             if let Some(goal) = requests.try_recv().ok().and_then(|it| it.try_accept().ok()) {
                 let goal = goal.execute();
-                match desk.shared.may_move().and_then(|()| J::begin(desk, goal.goal())) {
+                match desk.shared.pipeline.may_move().and_then(|()| J::begin(desk, goal.goal())) {
                     Ok(job) => {
                         let older = running.extract_if(.., |(_, older)| job.replaces(older));
                         older.for_each(|(older, _)| abort(older, PRE_EMPTED.into()));
@@ -86,7 +86,7 @@ fn offer<'a, J: Job>(
                     goal.begin_cancelling().cancelled_with(J::result("it was cancelled".into()));
                     continue;
                 }
-                match desk.shared.may_move().and_then(|()| job.watch(desk)) {
+                match desk.shared.pipeline.may_move().and_then(|()| job.watch(desk)) {
                     Ok(Some(feedback)) => {
                         goal.publish_feedback(feedback);
                         running.push((goal, job));
