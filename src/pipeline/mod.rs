@@ -97,6 +97,10 @@ struct State {
     targets: Targets,
     /// As of the last frame. What a sequence has replaced is followed no longer.
     played_targets: [u64; 5],
+    /// See [`Pipeline::given`].
+    given: [u64; 5],
+    /// The last drop.
+    refusal: Option<(Topic, String)>,
     forces: ForceSensors,
     touches: Touches,
     people: people::People,
@@ -118,6 +122,8 @@ impl Pipeline {
             drop_counters: DropCounters::default(),
             targets: Targets::default(),
             played_targets: [0; 5],
+            given: [0; 5],
+            refusal: None,
             forces: ForceSensors::default(),
             touches: Touches::default(),
             people: Default::default(),
@@ -149,8 +155,11 @@ impl Pipeline {
             jumped = state.tf.history.record(frame);
             jumped.then(|| state.tf.forget_moving());
             let played = frame.status.played_targets.iter().zip(&mut state.played_targets);
-            for ((count, known), release) in played.zip(Command::RELEASES) {
-                (std::mem::replace(known, *count) < *count).then(|| state.targets.forget(release));
+            for (index, (count, known)) in played.enumerate() {
+                if std::mem::replace(known, *count) < *count {
+                    state.targets.forget(Command::RELEASES[index]);
+                    state.given[index] += 1;
+                }
             }
             is_stop = frame.status.played_stops > state.motion.status.played_stops;
             state.motion.observe(frame, &mut state.warnings);
@@ -178,22 +187,36 @@ impl Pipeline {
     /// What the controller is to be told, in order; nothing for a message that is dropped, or that waits
     /// for its transform. `now` is on the clock that stamps the frames.
     pub fn accept(&self, now: i64, message: &Incoming) -> Vec<Input> {
+        self.ask(now, message).0
+    }
+
+    /// The same, and why the message is dropped, if it is.
+    pub fn ask(&self, now: i64, message: &Incoming) -> (Vec<Input>, Option<String>) {
         self.take(Arrival { now, topic: message.topic(), has_plain_frames: false }, message)
     }
 
     /// A scenario calls the robot's own frames by their plain names, whatever they are called on TF.
     pub fn accept_scripted(&self, now: i64, message: &Incoming) -> Vec<Input> {
-        self.take(Arrival { now, topic: message.topic(), has_plain_frames: true }, message)
+        self.take(Arrival { now, topic: message.topic(), has_plain_frames: true }, message).0
     }
 
-    fn take(&self, at: Arrival, message: &Incoming) -> Vec<Input> {
-        self.change(|state| {
+    fn take(&self, at: Arrival, message: &Incoming) -> (Vec<Input>, Option<String>) {
+        let mut refusal = None;
+        let inputs = self.change(|state| {
+            state.refusal = None;
             state.drop_counters.receive(at.now, at.topic);
             match message.take(state, at) {
                 Ok(input) => state.inputs.extend(input),
                 Err(why) => state.reject(at.now, at.topic, why),
             }
-        })
+            refusal = state.refusal.take().filter(|it| it.0 == at.topic).map(|it| it.1);
+        });
+        (inputs, refusal)
+    }
+
+    /// Grows whenever a message or a sequence gives anew the target or the goal that `release` ends.
+    pub fn given(&self, release: Command) -> u64 {
+        self.state.lock().given(release).map_or(0, |count| *count)
     }
 
     /// `name` is that of its topic.
@@ -376,7 +399,12 @@ impl Pipeline {
 
 impl State {
     fn reject(&mut self, now: i64, topic: Topic, why: Rejection) {
+        self.refusal = Some((topic, why.detail.clone()));
         self.warnings.extend(self.drop_counters.reject(now, topic, why));
+    }
+
+    fn given(&mut self, release: Command) -> Option<&mut u64> {
+        self.given.get_mut(Command::RELEASES.iter().position(|&it| it == release)?)
     }
 
     fn stop(&mut self, why: &str) {

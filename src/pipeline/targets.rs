@@ -188,6 +188,7 @@ impl State {
             _ => {}
         }
         let is_ready = !target.awaits(&self.tf, now);
+        self.count(kind, 1);
         let queues = &mut self.targets.0;
         let known = queues.iter().position(|queue| queue.kind.is(kind));
         let index = known.unwrap_or(queues.len());
@@ -197,6 +198,13 @@ impl State {
         let overdue = waiting.len().saturating_sub(if is_ready { 0 } else { MAX_WAITING });
         self.settle(now, index, overdue);
         Ok(None)
+    }
+
+    /// A target counts from its arrival, unless it then cannot be placed.
+    fn count(&mut self, kind: Kind, change: i64) {
+        if let Some(count) = kind.ended_by().and_then(|release| self.given(release)) {
+            *count = count.saturating_add_signed(change);
+        }
     }
 
     pub(super) fn attend_targets(&mut self, now: i64) {
@@ -213,7 +221,10 @@ impl State {
             let Some(target) = self.targets.0[index].waiting.pop_front_if(is_due) else { return };
             match self.place(index, &target) {
                 Ok(input) => self.inputs.push(input),
-                Err(why) => self.reject(now, target.at.topic, why),
+                Err(why) => {
+                    self.count(self.targets.0[index].kind, -1);
+                    self.reject(now, target.at.topic, why);
+                }
             }
         }
     }

@@ -106,23 +106,16 @@ impl Shared {
 
     /// The same for a message of the node's own, which may be refused.
     fn ask(&self, message: &Incoming) -> Result<(), String> {
-        let drops = || {
-            Vec::from_iter(
-                self.pipeline
-                    .drop_counters()
-                    .dropped()
-                    .filter(|it| it.topic == message.topic())
-                    .cloned(),
-            )
-        };
-        let before = drops();
-        if !self.tell(|pipeline| pipeline.accept(self.timeline.now(), message)) {
+        let mut refusal = None;
+        let has_room = self.tell(|pipeline| {
+            let inputs;
+            (inputs, refusal) = pipeline.ask(self.timeline.now(), message);
+            inputs
+        });
+        if !has_room {
             return Err("too many requests in one tick; try again".into());
         }
-        drops()
-            .into_iter()
-            .find(|drop| !before.contains(drop))
-            .map_or(Ok(()), |drop| Err(drop.detail))
+        refusal.map_or(Ok(()), Err)
     }
 
     /// Looks every `step`, until `patience` runs out or the node shuts down.

@@ -97,3 +97,17 @@ fn cmd_vel_decodes_from_either_type() {
         assert!(matches!(decoded, Ok(Decoded::Message(Incoming::CmdVel(found))) if found == twist));
     }
 }
+
+#[test]
+fn a_target_that_is_refused_says_why_and_is_not_counted() {
+    let pipeline = Bench::humanoid().pipeline;
+    for (x, is_refused) in [(1.0, false), (f64::NAN, true)] {
+        let target = PointStamped { header: Header::default(), point: (Vec3::x() * x).into() };
+        let (inputs, refusal) = pipeline.ask(BEGAN, &Incoming::LookPoint(target));
+        assert_eq!((inputs.is_empty(), refusal.is_some()), (is_refused, is_refused));
+    }
+    let lost = PointStamped { header: Header::new(0, "nowhere"), point: Vec3::x().into() };
+    pipeline.accept(BEGAN, &Incoming::LookPoint(lost));
+    pipeline.due(BEGAN + TF_PATIENCE);
+    assert_eq!(Command::RELEASES.map(|release| pipeline.given(release)), [1, 0, 0, 0, 0]);
+}

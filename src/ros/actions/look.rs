@@ -1,7 +1,7 @@
 //! `~/point_head`.
 
 use super::{Feedback, Goal, Job, PRE_EMPTED};
-use crate::pipeline::{Incoming, Topic};
+use crate::pipeline::Incoming;
 use crate::ros::Shared;
 use crate::ros::parameters::Parsed;
 use crate::ros::sequences::Desk;
@@ -10,7 +10,6 @@ use limber_core::Command;
 use limber_core::math::{Quat, Vec3, transform_point};
 use ros_env::control_msgs::action::{PointHead, PointHead_Feedback, PointHead_Result};
 
-const TARGETS: (&[Topic], Command) = (&[Topic::LookPoint, Topic::LookTarget], Command::ReleaseLook);
 /// Radians.
 const ON_TARGET: f64 = 0.01;
 /// Seconds for which it may come no nearer.
@@ -42,7 +41,7 @@ impl Look {
             header: Header::default(),
             point: point.into(),
         }))?;
-        self.count = shared.heard(TARGETS);
+        self.count = shared.pipeline.given(Command::ReleaseLook);
         self.arrived = (left == 0.0).then(|| shared.timeline.now());
         self.best = (f64::INFINITY, now);
         Ok(())
@@ -67,7 +66,7 @@ impl Job for Look {
     }
 
     fn watch(&mut self, Desk { shared, .. }: &Desk) -> Parsed<Option<Feedback<Self>>> {
-        if shared.heard(TARGETS) > self.count {
+        if shared.pipeline.given(Command::ReleaseLook) > self.count {
             return Err(PRE_EMPTED.into());
         }
         let (now, status) = *shared.latest.lock();
@@ -88,7 +87,7 @@ impl Job for Look {
     }
 
     fn give_up(&self, Desk { shared, .. }: &Desk) {
-        if shared.heard(TARGETS) == self.count {
+        if shared.pipeline.given(Command::ReleaseLook) == self.count {
             shared.tell(|pipeline| pipeline.command(Command::ReleaseLook));
         }
     }

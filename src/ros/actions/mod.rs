@@ -9,9 +9,8 @@ mod walk;
 use super::parameters::Parsed;
 use super::sequences::Desk;
 use super::{Result, Shared, named};
-use crate::pipeline::{TF_PATIENCE, Topic};
+use crate::pipeline::TF_PATIENCE;
 use crate::wire::Header;
-use limber_core::Command;
 use limber_core::math::Iso;
 use rclrs::{ActionIDL, ExecutingGoal, Node};
 use std::pin::pin;
@@ -116,15 +115,5 @@ impl Shared {
         let patience = Duration::from_nanos(TF_PATIENCE as u64);
         self.wait_while(patience, PERIOD / 4, || self.pipeline.awaits_transform(header));
         self.pipeline.locate(header).map_err(|why| why.detail)
-    }
-
-    /// How often a target has been given: on those topics, or by a sequence.
-    fn heard(&self, (topics, release): (&[Topic], Command)) -> u64 {
-        let played = Command::RELEASES.into_iter().zip(self.latest.lock().1.played_targets);
-        let played: u64 = played.filter(|it| it.0 == release).map(|it| it.1).sum();
-        let counters = self.pipeline.drop_counters();
-        let dropped = counters.dropped().filter(|it| topics.contains(&it.topic)).map(|it| it.count);
-        let received = counters.received().filter(|it| topics.contains(&it.0)).map(|it| it.1);
-        played + received.sum::<u64>().saturating_sub(dropped.sum())
     }
 }

@@ -1,7 +1,7 @@
 //! `~/walk_to`.
 
 use super::{Feedback, Goal, Job, PRE_EMPTED};
-use crate::pipeline::{Incoming, Topic, canceller};
+use crate::pipeline::{Incoming, canceller};
 use crate::ros::parameters::Parsed;
 use crate::ros::sequences::Desk;
 use crate::wire::{Header, PoseStamped, SECOND};
@@ -9,7 +9,6 @@ use limber_core::math::{Vec3, transform_point};
 use limber_core::{Command, GaitMode, StopReason};
 use ros_env::limber::action::{WalkTo, WalkTo_Feedback, WalkTo_Result};
 
-const GOALS: (&[Topic], Command) = (&[Topic::GoalPose], Command::ReleaseGoal);
 /// For which it stands before something, in case that goes or is seen better.
 const PATIENCE: i64 = 5 * SECOND;
 /// For which it may have no route.
@@ -39,7 +38,8 @@ impl Job for Walk {
         shared.sensor.look(shared);
         let cancelled = shared.latest.lock().1.cancelled_goals;
         shared.ask(&Incoming::GoalPose(goal.clone()))?;
-        let (sent_at, counts) = (shared.timeline.now(), [shared.heard(GOALS), cancelled]);
+        let (sent_at, counts) =
+            (shared.timeline.now(), [shared.pipeline.given(Command::ReleaseGoal), cancelled]);
         Ok(Self { goal, point, sent_at, free_at: sent_at, counts })
     }
 
@@ -62,7 +62,9 @@ impl Job for Walk {
         let is_lost = gait.stopped_by == Some(StopReason::NoRoute);
         let patience = if is_lost { SHORT_PATIENCE } else { PATIENCE };
         match () {
-            () if shared.heard(GOALS) > self.counts[0] => Err(PRE_EMPTED.into()),
+            () if shared.pipeline.given(Command::ReleaseGoal) > self.counts[0] => {
+                Err(PRE_EMPTED.into())
+            }
             () if status.cancelled_goals > self.counts[1] => {
                 Err(format!("it was cancelled by {}", canceller(&status)))
             }
@@ -78,7 +80,7 @@ impl Job for Walk {
     }
 
     fn give_up(&self, Desk { shared, .. }: &Desk) {
-        if shared.heard(GOALS) == self.counts[0] {
+        if shared.pipeline.given(Command::ReleaseGoal) == self.counts[0] {
             shared.tell(|pipeline| pipeline.command(Command::ReleaseGoal));
         }
     }
