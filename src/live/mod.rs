@@ -17,6 +17,8 @@ mod server;
 mod show;
 mod steering;
 mod take;
+#[cfg(test)]
+mod tests;
 
 pub use server::Listener;
 

@@ -5,6 +5,7 @@ use super::{Answer, Shared};
 use limber_core::rig::description::MAX_MAGNITUDE;
 use limber_core::{Command, Frame, GroundPose, Input, Quat, Side, StopReason, Vec3, Velocity};
 use nalgebra::Quaternion;
+use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
@@ -18,8 +19,8 @@ const ROUNDING: f64 = 0.02;
 pub struct Steering {
     walks: AtomicU64,
     is_halted: AtomicBool,
-    /// A client has given a goal, and none has taken it back.
-    has_goal: AtomicBool,
+    /// From a client's goal until one takes it back: the pipeline's count of goals, as of that one.
+    goal: Mutex<Option<u64>>,
 }
 
 impl Steering {
@@ -96,10 +97,12 @@ impl<'a> Driver<'a> {
 
     pub fn walk(&mut self, velocity: [f64; 3]) -> Answer {
         let velocity = Velocity::from(<[f64; 3]>::from(checked("velocity", velocity.into())?));
-        if self.shared.steering.has_goal.load(SeqCst) {
+        let mut goal = self.shared.steering.goal.lock();
+        // A later goal, from a topic or a sequence, is not the page's to end.
+        if goal.is_some_and(|count| self.goals() <= count) {
             self.shared.send(Input::Command(Command::ReleaseGoal))?;
-            self.shared.steering.has_goal.store(false, SeqCst);
         }
+        *goal = None;
         if velocity != Velocity::default() {
             return self.set_off(Input::Velocity(velocity), Some(velocity));
         }
@@ -111,8 +114,17 @@ impl<'a> Driver<'a> {
         let goal = GroundPose { point: checked("point", point)?, yaw };
         // A velocity would otherwise hold until it lapses.
         self.shared.send(Input::Velocity(Velocity::default()))?;
-        self.shared.steering.has_goal.store(true, SeqCst);
-        self.set_off(Input::Goal(goal), None)
+        let mut count = self.shared.steering.goal.lock();
+        let (before, sent) = (self.goals(), self.set_off(Input::Goal(goal), None));
+        // One that found no room is counted all the same, while the goal before it goes on.
+        if sent.is_ok() || *count == Some(before) {
+            *count = Some(self.goals());
+        }
+        sent
+    }
+
+    fn goals(&self) -> u64 {
+        self.shared.host.pipeline().given(Command::ReleaseGoal)
     }
 
     fn set_off(&mut self, input: Input, velocity: Option<Velocity>) -> Answer {
