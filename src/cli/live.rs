@@ -3,7 +3,7 @@
 use super::servo::console::ENTER;
 use super::stage::{Prepared, Stage};
 use super::{Outcome, print};
-use crate::live::{Host, Listener, Page, Setup};
+use crate::live::{Host, Listener, Page, Release, Setup};
 use crate::pipeline::{CloudMapper, Pipeline};
 use crate::scenario::Scenario;
 use limber_core::sequence::Director;
@@ -153,6 +153,13 @@ impl Live {
         self.stage.pipeline.stop(why).into_iter().for_each(|it| _ = self.stage.inputs.send(it));
     }
 
+    fn release_stop(&self) -> Result<(), String> {
+        let _turn = self.turn.lock();
+        self.stage.servos.resume()?;
+        self.send(Input::Command(Command::ReleaseStop));
+        Ok(())
+    }
+
     fn map(&self, ground: &[[f64; 3]], page: &Page) {
         if ground.is_empty() {
             return;
@@ -188,11 +195,9 @@ impl Host for Live {
         self.latch(why);
     }
 
-    fn release_stop(&self) -> Result<(), String> {
-        let _turn = self.turn.lock();
-        self.stage.servos.resume()?;
-        self.send(Input::Command(Command::ReleaseStop));
-        Ok(())
+    fn begin_release(&self) -> Release<'_> {
+        let answer = self.release_stop();
+        Box::new(move || Some(answer.clone()))
     }
 
     fn pipeline(&self) -> &Pipeline {

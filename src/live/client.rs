@@ -3,7 +3,7 @@
 use super::protocol::{self, Request};
 use super::show::Job;
 use super::steering::Driver;
-use super::{Answer, POLL, Shared};
+use super::{Answer, POLL, Release, Shared};
 use crossbeam_channel::{Receiver, Sender};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -38,6 +38,8 @@ struct Client<'a> {
     answers: (Sender<Option<String>>, Receiver<Option<String>>),
     jobs: usize,
     wanted: Option<Wanted>,
+    /// One that waits for the robot, and its request's id.
+    release: Option<(Option<u64>, Release<'a>)>,
     panels: BTreeMap<&'static str, Arc<str>>,
     /// The messages that it may still send at once, as of when it was last heard.
     allowance: f64,
@@ -71,6 +73,7 @@ pub fn attend(stream: &TcpStream, early: Vec<u8>, shared: &Shared) -> io::Result
         answers: crossbeam_channel::unbounded(),
         jobs: 0,
         wanted: None,
+        release: None,
         panels: BTreeMap::new(),
         allowance: MAX_RATE,
         heard: Instant::now(),
@@ -105,12 +108,14 @@ impl Client<'_> {
                 self.jobs -= 1;
                 self.write(answer)?;
             }
+            self.pursue_release()?;
             self.give_frame()?;
             if self.heard.elapsed() > SILENCES[0] && !std::mem::replace(&mut self.is_pinged, true) {
                 patiently(self.socket.write(Message::Ping(Default::default())))?;
             }
             let is_flushed = patiently(self.socket.flush())?.is_some();
-            let is_idle = is_flushed && self.jobs == 0 && self.wanted.is_none();
+            let is_idle =
+                is_flushed && self.jobs == 0 && self.wanted.is_none() && self.release.is_none();
             self.socket.get_ref().set_read_timeout(Some(if is_idle { POLL } else { GLANCE }))?;
             let message = patiently(self.socket.read())?;
             if self.heard.elapsed() > LOST {
@@ -166,9 +171,15 @@ impl Client<'_> {
                 self.jobs += 1;
                 return Ok(None);
             }
+            Request::Release if self.release.is_some() => {
+                return Err("the stop is released as soon as the robot is at rest".into());
+            }
+            Request::Release => {
+                self.release = Some((id, self.shared.host.begin_release()));
+                return Ok(None);
+            }
             Request::Alive => {}
             Request::Stop => driver.stop(),
-            Request::Release => self.shared.host.release_stop()?,
             Request::Target { kind, point, rotation } => driver.target(kind, point, rotation)?,
             Request::Face(point) => driver.face(point)?,
             Request::Walk(velocity) => driver.walk(velocity)?,
@@ -176,6 +187,13 @@ impl Client<'_> {
             Request::Hit { source, strength } => driver.hit(source, strength)?,
         }
         Ok(Some(Value::Null))
+    }
+
+    fn pursue_release(&mut self) -> Result<(), Error> {
+        let answer = self.release.as_ref().and_then(|(id, release)| Some((*id, release()?)));
+        let Some((id, answer)) = answer else { return Ok(()) };
+        self.release = None;
+        self.write(protocol::reply(id, answer.map(|()| Value::Null)))
     }
 
     fn give_frame(&mut self) -> Result<(), Error> {

@@ -51,13 +51,16 @@ const TERRAIN_PERIOD: Duration = Duration::from_secs(2);
 /// An error is a sentence for whoever asked.
 type Answer<T = ()> = Result<T, String>;
 
+/// A stop's release, which may have to wait for the robot. Call it until it has an answer.
+pub type Release<'a> = Box<dyn Fn() -> Option<Answer> + 'a>;
+
 /// Whatever runs the controller.
 pub trait Host: Send + Sync {
     /// Returns whether there was room for it.
     fn send(&self, input: Input) -> bool;
     /// An emergency stop of everything that it drives.
     fn stop(&self, why: &str);
-    fn release_stop(&self) -> Answer;
+    fn begin_release(&self) -> Release<'_>;
     fn pipeline(&self) -> &Pipeline;
     /// What a person should know of, a sentence each.
     fn problems(&self) -> Vec<String>;

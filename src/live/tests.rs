@@ -25,8 +25,9 @@ impl Host for Node {
         self.pipeline.stop(why);
     }
 
-    fn release_stop(&self) -> Answer {
-        Ok(())
+    /// The robot never comes to rest.
+    fn begin_release(&self) -> Release<'_> {
+        Box::new(|| self.pipeline.stopped().map(Err))
     }
 
     fn pipeline(&self) -> &Pipeline {
@@ -100,4 +101,13 @@ fn a_client_that_leaves_ends_its_own_goal_and_no_later_one() {
         let is_release = |it: &Input| matches!(it, Input::Command(Command::ReleaseGoal));
         assert_eq!(visit.node.sent.lock().iter().any(is_release), !is_replaced);
     }
+}
+
+#[test]
+fn a_stop_does_not_wait_behind_a_release() {
+    let mut visit = Visit::new();
+    visit.ask(1, "release".into());
+    visit.ask(2, "stop".into());
+    assert_eq!(visit.reply(), (2, Value::Null));
+    assert_eq!(visit.reply(), (1, "stop was pressed on the page".into()));
 }

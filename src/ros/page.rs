@@ -2,7 +2,7 @@
 
 use super::parameters::Parameters;
 use super::{Result, Shared};
-use crate::live::{Host, Listener, Page, Setup};
+use crate::live::{Host, Listener, Page, Release, Setup};
 use crate::pipeline::{Incoming, Pipeline};
 use crate::wire::{DiagnosticStatus, Header};
 use limber_core::sequence::Director;
@@ -62,8 +62,8 @@ impl Host for Shared {
         Shared::stop(self, why);
     }
 
-    fn release_stop(&self) -> Result<(), String> {
-        Shared::release_stop(self)
+    fn begin_release(&self) -> Release<'_> {
+        Box::new(Shared::begin_release(self))
     }
 
     fn pipeline(&self) -> &Pipeline {

@@ -75,31 +75,40 @@ impl Shared {
     }
 
     /// Joints that have left their commands meanwhile are eased back from where they are. That begins
-    /// at rest, and until then a joint may only be lagging.
-    pub(super) fn release_stop(&self) -> Result<(), String> {
+    /// at rest, and until then a joint may only be lagging. So the result is called until it has an answer.
+    pub(super) fn begin_release(&self) -> impl Fn() -> Option<Result<(), String>> {
         let (began, presses_before) = (Instant::now(), *self.presses.lock());
-        self.follow_servo_stop();
-        if self.pipeline.stopped().is_none() {
-            return Ok(());
-        }
         let strayed = || self.measured.lock().strayed(self.timeline.now());
         let is_halted = || self.measured.lock().is_halted;
-        while strayed().is_some() && !is_halted() {
-            if began.elapsed() > BRAKING || self.shutdown.is_requested() {
-                return Err("the robot has not yet come to rest; try again".into());
+        move || {
+            self.follow_servo_stop();
+            let presses = self.presses.lock();
+            if self.pipeline.stopped().is_none() {
+                return Some(Ok(()));
+            } else if *presses != presses_before {
+                return Some(Err("the stop was pressed again meanwhile".into()));
+            } else if strayed().is_some() && !is_halted() {
+                let is_late = began.elapsed() > BRAKING || self.shutdown.is_requested();
+                return is_late
+                    .then(|| Err("the robot has not yet come to rest; try again".into()));
             }
-            std::thread::sleep(Duration::from_millis(5));
+            Some(self.hardware.iter().try_for_each(|hardware| hardware.servos.resume()).map(|()| {
+                self.tell(|pipeline| {
+                    let start = strayed().filter(|_| is_halted()).map(Input::StartFrom);
+                    start.into_iter().chain(pipeline.command(Command::ReleaseStop)).collect()
+                });
+                tracing::info!("the emergency stop is released");
+            }))
         }
-        let presses = self.presses.lock();
-        if *presses != presses_before {
-            return Err("the stop was pressed again meanwhile".into());
+    }
+
+    fn release_stop(&self) -> Result<(), String> {
+        let release = self.begin_release();
+        loop {
+            match release() {
+                Some(outcome) => return outcome,
+                None => std::thread::sleep(Duration::from_millis(5)),
+            }
         }
-        self.hardware.iter().try_for_each(|hardware| hardware.servos.resume())?;
-        self.tell(|pipeline| {
-            let start = strayed().filter(|_| is_halted()).map(Input::StartFrom);
-            start.into_iter().chain(pipeline.command(Command::ReleaseStop)).collect()
-        });
-        tracing::info!("the emergency stop is released");
-        Ok(())
     }
 }
