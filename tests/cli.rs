@@ -282,6 +282,13 @@ fn bad_input_gets_one_message_and_status_2_and_nothing_is_lost() {
 }
 
 #[test]
+fn a_live_run_that_fails_to_start_leaves_no_recording() {
+    let desk = Desk::new();
+    let printed = desk.limber("live --port 0 --sequences missing.yaml --record run.mcap", 2);
+    assert!(printed.contains("missing.yaml") && !desk.path("run.mcap").exists(), "{printed}");
+}
+
+#[test]
 fn the_demos_scenario_shows_every_behaviour_and_ends_on_the_landing() {
     let desk = Desk::new();
     desk.write("demo.yaml", include_str!("../config/demo.yaml"));

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
+use tempfile::TempPath;
 
 /// Whether a subscriber that joins late still gets the last message.
 #[derive(Debug, Clone, Copy)]
@@ -23,6 +24,8 @@ pub struct BagWriter {
     mcap: mcap::Writer<BufWriter<File>>,
     /// `None` if it is written in place.
     output: Option<Output>,
+    /// Removes a file that is written in place, if the writer is dropped before it is used.
+    unused: Option<TempPath>,
     path: PathBuf,
     /// Each topic's channel and its next sequence number.
     channels: BTreeMap<&'static str, (u16, u32)>,
@@ -46,7 +49,8 @@ impl BagWriter {
             ),
             _ => failure(path, error.into()),
         })?;
-        Self::new(file, None, path.to_owned())
+        let unused = TempPath::try_from_path(path).ok();
+        Ok(Self { unused, ..Self::new(file, None, path.to_owned())? })
     }
 
     fn new(file: File, output: Option<Output>, path: PathBuf) -> Result<Self, BagError> {
@@ -61,7 +65,7 @@ impl BagWriter {
             .disable_seeking(true)
             .create(BufWriter::new(file))
             .map_err(|error| failure(&path, error))?;
-        Ok(Self { mcap, output, path, channels: BTreeMap::new(), cdr: Vec::new() })
+        Ok(Self { mcap, output, unused: None, path, channels: BTreeMap::new(), cdr: Vec::new() })
     }
 
     /// `topic` has no leading slash. Its first message fixes its type and durability.
@@ -72,6 +76,7 @@ impl BagWriter {
         time: i64,
         message: &M,
     ) -> Result<(), BagError> {
+        self.keep();
         wire::encode(message, &mut self.cdr);
         let mut write = || {
             let (channel_id, sequence) = match self.channels.get(topic) {
@@ -100,7 +105,12 @@ impl BagWriter {
         self.mcap.flush().map_err(|error| failure(&self.path, error))
     }
 
+    fn keep(&mut self) {
+        self.unused.take().map(TempPath::keep);
+    }
+
     pub fn finish(mut self) -> Result<(), BagError> {
+        self.keep();
         self.mcap.finish().map_err(|error| failure(&self.path, error))?;
         let unwritten = |error: std::io::Error| failure(&self.path, error.into());
         let flushed = self.mcap.into_inner().into_inner();

@@ -4,7 +4,7 @@ use super::servo::console::Console;
 use super::servo::exit_status;
 use super::{Outcome, print};
 use crate::pipeline::{Options, Pipeline};
-use crate::recording::{self, Health};
+use crate::recording::{self, Health, RecordingWriter};
 use crate::replay::DEFAULT_RATE;
 use crate::runtime::tick_log::Logged;
 use crate::runtime::{
@@ -20,7 +20,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::thread::{Builder, JoinHandle};
+use std::thread::Builder;
 
 pub const PERIOD: i64 = SECOND / DEFAULT_RATE as i64;
 
@@ -53,7 +53,7 @@ pub struct Ticks {
     thread: ControlThread,
     /// Of the controller's frame before the first of them.
     stamp: i64,
-    recorder: Option<JoinHandle<()>>,
+    writer: Option<RecordingWriter>,
 }
 
 impl<'a> Prepared<'a> {
@@ -90,7 +90,6 @@ impl<'a> Prepared<'a> {
             Runtime::start_held(wrap(controller), config, &shutdown)?;
         refusal.inspect(|refusal| tracing::warn!("{refusal}"));
         let recording = writer.as_ref().map(|writer| writer.health.clone()).unwrap_or_default();
-        let recorder = writer.map(|it| Builder::new().name("recorder".into()).spawn(|| it.run()));
         let stage = Stage {
             pipeline,
             servos,
@@ -102,7 +101,7 @@ impl<'a> Prepared<'a> {
             recording,
             monitor,
         };
-        Ok((stage, Ticks { frames, thread, stamp, recorder: recorder.transpose()? }))
+        Ok((stage, Ticks { frames, thread, stamp, writer }))
     }
 }
 
@@ -111,7 +110,7 @@ impl Stage {
     /// parks the servos. Meanwhile `attend` has a thread of its own, until the shutdown.
     pub fn run(
         &self,
-        Ticks { mut frames, thread, mut stamp, recorder }: Ticks,
+        Ticks { mut frames, thread, mut stamp, writer }: Ticks,
         attend: impl FnOnce() + Send,
         mut follow: impl FnMut(&Frame) -> Outcome<ControlFlow<()>>,
     ) -> Outcome {
@@ -123,6 +122,8 @@ impl Stage {
                 print(&format!("cue {}\n", name.replace(char::is_control, " ")));
             }
         })?;
+        let recorder = writer.map(|it| Builder::new().name("recorder".into()).spawn(|| it.run()));
+        let recorder = recorder.transpose()?;
         self.servos.power();
         self.gate.release();
         std::thread::scope(|scope| -> Outcome {
