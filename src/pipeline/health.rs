@@ -40,6 +40,7 @@ pub struct Sight {
 pub fn canceller(status: &Status) -> &'static str {
     match status.gait.stopped_by {
         Some(StopReason::Emergency) => "the emergency stop",
+        Some(StopReason::ImuSilent) if status.joints_silent => "the silence of joint_states",
         Some(StopReason::ImuSilent) => "the IMU's silence",
         Some(StopReason::Fallen) => "a fall",
         _ => "cmd_vel",
@@ -65,7 +66,7 @@ impl Motion {
                 warnings.push(cancellation(cause));
             }
         }
-        if status.gait.stopped_by != self.status.gait.stopped_by {
+        if halt(status) != halt(&self.status) {
             warnings.extend(halt(status).map(str::to_owned));
         }
         self.status = *status;
@@ -106,6 +107,9 @@ fn cancellation(cause: &str) -> String {
 /// A stop that the controller came to by itself.
 fn halt(status: &Status) -> Option<&'static str> {
     match status.gait.stopped_by? {
+        StopReason::ImuSilent if status.joints_silent => {
+            Some("joint_states has fallen silent, so the robot does not step")
+        }
         StopReason::ImuSilent => Some(
             "the IMU is silent, so the robot does not step; publish sensor_msgs/Imu, with an \
              orientation, on imu/data or imu",

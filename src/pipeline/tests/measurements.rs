@@ -123,3 +123,13 @@ fn outside_odometry_that_agrees_with_the_measured_base_corrects_nothing() {
     assert!(estimate(moved * bench.frame.root_to_odom).is_none());
     assert!(matches!(estimate(bench.frame.root_to_odom), Some(Input::Correction(_))));
 }
+
+#[test]
+fn silent_joints_are_not_blamed_on_the_imu() {
+    let Bench { pipeline, mut frame, .. } = balancing();
+    frame.status.gait.stopped_by = Some(limber_core::StopReason::ImuSilent);
+    frame.status.joints_silent = true;
+    pipeline.record(&frame);
+    let message = &pipeline.diagnostics(BEGAN).status[2].message;
+    assert!(message.contains("joint_states") && !message.contains("IMU"), "{message}");
+}

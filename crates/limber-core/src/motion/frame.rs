@@ -1,6 +1,6 @@
 //! The output of a tick.
 
-use super::gait::{GaitStatus, StopReason};
+use super::gait::GaitStatus;
 use super::hits::Hit;
 use super::sequence::{Cues, Sounds};
 use crate::math::{Iso, Vec3};
@@ -75,6 +75,10 @@ pub struct Status {
     pub last_hit: Option<Hit>,
     /// On a rig without legs, only its `stopped_by` says anything.
     pub gait: GaitStatus,
+    /// The IMU is heard but the joints no longer are, which stops the robot as a silent IMU does.
+    pub joints_silent: bool,
+    /// See [`Self::is_emergency_stopped`].
+    pub(crate) is_latched: bool,
     /// For a [`Router`](crate::Router): the walk that it is to plan, and whether it has made itself known.
     pub(crate) errand: Option<Errand>,
     pub(crate) awaits_routes: bool,
@@ -99,9 +103,9 @@ impl Status {
         Some(pair.parts.map(|part| &*rig.volume.parts[part].name))
     }
 
-    /// Whether an [emergency stop](crate::Command::EmergencyStop) holds.
+    /// Whether an [emergency stop](crate::Command::EmergencyStop) holds, even where `stopped_by` names a fall.
     pub fn is_emergency_stopped(&self) -> bool {
-        self.gait.stopped_by == Some(StopReason::Emergency)
+        self.is_latched
     }
 }
 

@@ -134,6 +134,7 @@ impl Controller {
             .halted_by()
             .or(self.bumper.is_pressed.then_some(StopReason::Wall))
             .or(gait.stopped_by);
+        let joints_silent = self.are_joints_silent();
         let (frame, rate) = (&mut self.frame, 1e9 / self.period as f64);
         let (base, before) = (self.cx.pose.base_to_odom, frame.root_to_odom);
         let root = base * self.rig.link_to_base(self.rig.root, &frame.positions);
@@ -157,6 +158,8 @@ impl Controller {
             looping: self.sequencer.is_looping(),
             last_hit: self.hits.last,
             gait,
+            joints_silent,
+            is_latched: self.stop.is_latched,
             errand: self
                 .walker
                 .as_ref()

@@ -29,6 +29,8 @@ pub struct Stop {
     pub is_latched: bool,
     /// Nanoseconds since the last measurement; `None` where no IMU is expected, as in a replay.
     pub imu_age: Option<i64>,
+    /// The same, but counting those that lack the joints.
+    any_age: i64,
     had_joints: bool,
     pub upper_body: Hold,
     pelvis: Hold,
@@ -43,6 +45,7 @@ impl Stop {
         Self {
             is_latched: false,
             imu_age: None,
+            any_age: i64::MAX,
             had_joints: false,
             upper_body: Hold::new(period, joints.map(|id| (id, rig.joints[id].limits))),
             pelvis: Hold::new(period, (0..12).map(|index| (index, PELVIS_LIMITS))),
@@ -62,18 +65,24 @@ impl Stop {
 }
 
 impl Controller {
-    /// Why the legs may not go anywhere.
+    /// Why the legs may not go anywhere. A fall comes first, since the drives must be told of it.
     pub(super) fn halted_by(&self) -> Option<StopReason> {
         let is_silent = self.stop.imu_age.is_some_and(|age| age > IMU_TIMEOUT);
         let has_fallen = self.walker.as_ref().is_some_and(Walker::has_fallen);
-        (self.stop.is_latched.then_some(StopReason::Emergency))
-            .or(has_fallen.then_some(StopReason::Fallen))
+        (has_fallen.then_some(StopReason::Fallen))
+            .or(self.stop.is_latched.then_some(StopReason::Emergency))
             .or(is_silent.then_some(StopReason::ImuSilent))
+    }
+
+    /// The IMU is heard, and they are not.
+    pub(super) fn are_joints_silent(&self) -> bool {
+        self.stop.any_age <= IMU_TIMEOUT && self.stop.imu_age > Some(IMU_TIMEOUT)
     }
 
     /// Once a tick, after its inputs.
     pub(super) fn keep_stopped(&mut self) {
         self.stop.imu_age = self.stop.imu_age.map(|age| age.saturating_add(self.period));
+        self.stop.any_age = self.stop.any_age.saturating_add(self.period);
         if self.halted_by().is_some() {
             self.drop_orders();
         }
@@ -83,6 +92,7 @@ impl Controller {
     pub(super) fn hear(&mut self, measurement: &Measurement) {
         let has_joints = measurement.positions.iter().any(Option::is_some);
         self.stop.had_joints |= has_joints;
+        self.stop.any_age = 0;
         if has_joints == self.stop.had_joints {
             self.hear_imu();
         }

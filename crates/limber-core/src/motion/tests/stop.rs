@@ -193,6 +193,8 @@ fn a_fallen_robot_lets_go_until_it_has_been_stood_up() {
     run.command(Command::EmergencyStop);
     run.sense(4.0);
     assert!(effort(&run) < 1e-3, "neither a silent IMU nor a stopped robot resumes");
+    assert_eq!(run.stopped_by(), Some(StopReason::Fallen));
+    assert!(run.frame().status.is_emergency_stopped());
     run.command(Command::ReleaseStop);
     run.sense(4.0);
     assert!(run.stopped_by().is_none() && effort(&run) > 10.0);
@@ -205,4 +207,7 @@ fn joints_that_fall_silent_stop_a_balanced_robot() {
     run.send(Input::Measured(Arc::new(Measurement { positions, ..Default::default() })));
     run.sense(0.3);
     assert_eq!(run.stopped_by(), Some(StopReason::ImuSilent));
+    assert!(run.frame().status.joints_silent);
+    run.wait(0.3);
+    assert!(!run.frame().status.joints_silent, "the IMU is silent too");
 }
