@@ -112,6 +112,13 @@ impl Capsule {
         (own - others).norm()
     }
 
+    /// As seen from above, if its axis rises over `floor` and it comes lower than `height` above that.
+    pub fn outline(&self, floor: f64, height: f64) -> Option<Self> {
+        let Self { from, to, radius } = *self;
+        let is_between = from.z.max(to.z) > floor && from.z.min(to.z) - radius < floor + height;
+        is_between.then(|| Self { from: from.xy().push(0.0), to: to.xy().push(0.0), radius })
+    }
+
     /// The same capsule in frame b.
     #[inline]
     pub fn transformed(&self, a_to_b: &Iso) -> Self {

@@ -21,22 +21,14 @@ impl Bumper {
         let Some(way) = velocity.try_normalize(1e-3) else { return false };
         let (scale, here) = (rig.anatomy.scale, transform_point(plan_to_odom, ground));
         let ahead = plan_to_odom.rotation * (velocity * NOTICE + way * AHEAD * scale).push(0.0);
-        let flat = |from: Vec3, to: Vec3| Capsule {
-            from: from.xy().push(0.0),
-            to: to.xy().push(0.0),
-            radius: 0.0,
-        };
-        let path = flat(here, here + ahead);
-        let obstacles = rig.volume.parts.iter().filter(|part| part.link.is_none());
-        self.is_pressed =
-            obstacles.flat_map(|part| &part.capsules).any(|&Capsule { from, to, radius }| {
-                let [own, other] = path.nearest(&flat(from, to));
-                // What is nearest to where the robot stands is being left behind.
-                (own - other).norm() < RADIUS * scale + radius
-                    && (own - path.from).norm() > 1e-3
-                    && from.z.min(to.z) - radius < here.z + HEIGHT * scale
-                    && from.z.max(to.z) > here.z
-            });
+        let [from, to] = [here, here + ahead].map(|end| end.xy().push(0.0));
+        let mut outlines =
+            rig.volume.obstacles().filter_map(|it| it.outline(here.z, HEIGHT * scale));
+        self.is_pressed = outlines.any(|outline| {
+            let [own, other] = Capsule { from, to, radius: 0.0 }.nearest(&outline);
+            // What is nearest to where the robot stands is being left behind.
+            (own - other).norm() < RADIUS * scale + outline.radius && (own - from).norm() > 1e-3
+        });
         self.is_pressed
     }
 }

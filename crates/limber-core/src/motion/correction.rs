@@ -63,7 +63,8 @@ impl Correction {
     pub(crate) fn on_map(&self, errand: Errand) -> Errand {
         let place = |at: Vec2| self.in_odom(&at.push(0.0)).xy();
         let from = place(errand.from.xy()).push(errand.from.z + self.rise);
-        Errand { from, route: errand.route.placed(place), ..errand }
+        let lift = self.plan_to_odom.translation.z - self.rise;
+        Errand { from, lift, route: errand.route.placed(place), ..errand }
     }
 
     pub fn terrain<'a>(&self, terrain: &'a Terrain) -> Placed<'a> {

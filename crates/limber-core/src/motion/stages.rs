@@ -63,7 +63,11 @@ impl Controller {
         let gait = walker.status();
         let going = if velocity.linear == Vec2::zeros() { gait.velocity } else { velocity }.linear;
         let going = (yaw_rotation(self.cx.body.heading) * going.push(0.0)).xy();
-        if self.bumper.blocks(&self.rig, &self.cx.plan_to_odom, &gait.ground, going) {
+        // The pelvis turns after the steps, so it may still face what a route leads round.
+        let routed =
+            walker.way_to_corner().map(|(from, way)| (from, way.cap_magnitude(going.norm())));
+        let (from, going) = routed.unwrap_or((gait.ground, going));
+        if self.bumper.blocks(&self.rig, &self.cx.plan_to_odom, &from, going) {
             (drive.velocity, drive.halts) = (Velocity::default(), true);
             walker.drop_goal();
         }

@@ -1,7 +1,7 @@
 //! What it costs the body to be at each place: how near things stand, and what the feet would find.
 //! Places are worked out when they are first asked for. Points are in metres from the lattice's corner.
 
-use crate::math::Vec2;
+use crate::math::{Capsule, Vec2};
 use crate::terrain::{Span, Terrain};
 use nalgebra::Vector2;
 use std::ops::Range;
@@ -73,6 +73,8 @@ struct Block {
 
 pub struct Lattice<'a> {
     terrain: &'a Terrain,
+    /// Solids that the map need not have. No foot steps on or over one.
+    obstacles: &'a [Capsule],
     pub build: Build,
     /// The start and the goal.
     pub ends: [Point; 2],
@@ -95,7 +97,13 @@ pub struct Lattice<'a> {
 
 impl<'a> Lattice<'a> {
     /// `None` for a start that is off the map's grid.
-    pub fn new(terrain: &'a Terrain, build: Build, start: Vec2, goal: Vec2) -> Option<Self> {
+    pub fn new(
+        terrain: &'a Terrain,
+        obstacles: &'a [Capsule],
+        build: Build,
+        start: Vec2,
+        goal: Vec2,
+    ) -> Option<Self> {
         let scale = f64::from(build.scale);
         let side = (PITCH * scale / terrain.cell()).round().max(1.0);
         let (pitch, widest) = (side * terrain.cell(), (HORIZON + BEYOND) * scale);
@@ -103,7 +111,11 @@ impl<'a> Lattice<'a> {
         let rim = (f64::from(radius) / pitch).ceil() as usize + 1;
         let goal = start + (goal - start).cap_magnitude(2.0 * widest);
         let grow = |(low, high): (Vec2, Vec2), at: Vec2| (low.inf(&at), high.sup(&at));
-        let (low, high) = terrain.corners().chain([goal]).fold((start, start), grow);
+        let (low, high) = terrain
+            .corners()
+            .chain(obstacles.iter().flat_map(corners))
+            .chain([goal])
+            .fold((start, start), grow);
         let spare = 2.0 * rim as f64 * pitch + scale;
         let (cell, origin) =
             terrain.cell_at(low.sup(&start.add_scalar(-widest)).add_scalar(-spare))?;
@@ -115,6 +127,7 @@ impl<'a> Lattice<'a> {
         });
         Some(Self {
             terrain,
+            obstacles,
             build,
             ends: [start, goal].map(|end| (end - origin).cast()),
             bars: Vec::new(),
@@ -171,7 +184,7 @@ impl<'a> Lattice<'a> {
         if let Some(place) = known.find(is_it) {
             return Some(place as usize);
         }
-        let place = Place { other: first, ..self.survey(block, height) };
+        let place = Place { other: first, ..self.survey(block, height)? };
         self.blocks[block].place = Some(self.places.len() as u32);
         self.places.push(Place { toll: self.toll(&place, self.middle(block)), ..place });
         Some(self.places.len() - 1)
@@ -263,10 +276,28 @@ impl<'a> Lattice<'a> {
         1.0 + place.footing + CROWDED * (crowding[0] + crowding[1])
     }
 
-    /// With no `toll` yet.
-    fn survey(&mut self, block: usize, height: f32) -> Place {
+    /// From the block's middle to the nearest obstacle that is in the body's way, or else far off. `None` inside one.
+    fn nearest_obstacle(&self, block: usize, height: f32) -> Option<Point> {
+        let at = self.origin + self.middle(block).cast();
+        let point = Capsule { from: at.push(0.0), to: at.push(0.0), radius: 0.0 };
+        let is_near = |it: &&Capsule| {
+            let [low, high] = corners(it);
+            (low - at).sup(&(at - high)).max() < f64::from(self.build.room(SWING) + self.pitch)
+        };
+        let outline = |it: &Capsule| it.outline(height.into(), self.build.height.into());
+        let mut outlines = self.obstacles.iter().filter(is_near).filter_map(outline);
+        outlines.try_fold(Point::repeat(1e6), |nearest, outline| {
+            let to_axis = outline.nearest(&point)[0].xy() - at;
+            let way: Point = (to_axis * (1.0 - outline.radius / to_axis.norm())).cast();
+            let nearest = if way.norm() < nearest.norm() { way } else { nearest };
+            (to_axis.norm() > outline.radius).then_some(nearest)
+        })
+    }
+
+    /// With no `toll` yet. `None` inside an obstacle.
+    fn survey(&mut self, block: usize, height: f32) -> Option<Place> {
         let (Build { scale, .. }, reach) = (self.build, self.build.reach());
-        let mut nearest = [Point::repeat(1e6); 2];
+        let mut nearest = [self.nearest_obstacle(block, height)?; 2];
         // Of the blocks within a stride, and of those within the stance: what they add up to, and their number.
         let (mut ground, mut footing) = ([0.0; 2], [0.0; 2]);
         let (mut tilt, mut spread) = (Point::zeros(), f32::MIN_POSITIVE);
@@ -310,7 +341,7 @@ impl<'a> Lattice<'a> {
         let (bears, middle) = (ground[0] >= LEAST_GROUND * ground[1], self.middle(block));
         let footing = if bears { footing[0] / footing[1] } else { f32::INFINITY };
         let (slope, nearest) = (tilt / spread, nearest.map(|it| middle + it));
-        Place { block, height, toll: 0.0, footing, slope, nearest, other: None }
+        Some(Place { block, height, toll: 0.0, footing, slope, nearest, other: None })
     }
 
     /// Where in `spans` the block's are.
@@ -328,6 +359,11 @@ impl<'a> Lattice<'a> {
         });
         start as usize..end as usize
     }
+}
+
+/// Of the box round it, seen from above.
+fn corners(Capsule { from, to, radius }: &Capsule) -> [Vec2; 2] {
+    [from.inf(to).xy().add_scalar(-radius), from.sup(to).xy().add_scalar(*radius)]
 }
 
 /// Points at that spacing, or less, on the line from `start` through `points`.

@@ -37,6 +37,8 @@ pub struct Route {
 pub(crate) struct Errand {
     /// Where the robot will be after the steps that it has begun.
     pub from: Vec3,
+    /// Of `odom`'s heights over the map's.
+    pub lift: f64,
     pub route: Route,
     /// It does not set off until it is given a route.
     pub waits: bool,

@@ -2,7 +2,7 @@
 
 use super::lattice::{Build, Lattice, Point, along};
 use super::{Errand, Route, search};
-use crate::math::{Iso, Vec2, transform_point};
+use crate::math::{Capsule, Iso, Vec2, transform_point};
 use crate::rig::Rig;
 use crate::terrain::Terrain;
 use crate::{Command, GaitMode, Input, Status};
@@ -27,6 +27,8 @@ const MOST_BARS: usize = 5;
 pub struct Router {
     /// `None` without legs.
     build: Option<Build>,
+    /// The rig file's, in `odom`.
+    obstacles: Vec<Capsule>,
     announced_at: Option<i64>,
     /// What was last planned for: the errand, the terrain's revision and the time.
     planned: Option<(Errand, u64, i64)>,
@@ -56,7 +58,15 @@ impl Router {
             height: (top - (links[leg.foot] * leg.sole_to_foot).translation.z) as f32,
             step_height: 0.0,
         });
-        Self { build, announced_at: None, planned: None, free_at: 0, bars: Vec::new(), setbacks: 0 }
+        Self {
+            build,
+            obstacles: rig.volume.obstacles().copied().collect(),
+            announced_at: None,
+            planned: None,
+            free_at: 0,
+            bars: Vec::new(),
+            setbacks: 0,
+        }
     }
 
     /// What to tell the controller, given its last frame's stamp and status and the newest map. Call it ten times a
@@ -99,10 +109,14 @@ impl Router {
         }
         self.planned = Some((errand, terrain.revision(), stamp));
         let build = Build { step_height: errand.step_height as f32, ..build };
-        let round = (!self.bars.is_empty()).then(|| plan(terrain, build, &errand, &self.bars));
+        let odom_to_map = Iso::translation(0.0, 0.0, -errand.lift);
+        let obstacles =
+            Vec::from_iter(self.obstacles.iter().map(|it| it.transformed(&odom_to_map)));
+        let plan = |bars: &[Vec2]| plan(terrain, &obstacles, build, &errand, bars);
+        let round = (!self.bars.is_empty()).then(|| plan(&self.bars));
         let found = round.flatten().or_else(|| {
             self.bars.clear();
-            plan(terrain, build, &errand, &[])
+            plan(&[])
         });
         let found = found.unwrap_or(Route { is_blocked: true, ..Route::straight(route.goal) });
         (waits || found != route).then_some(Input::Route(found))
@@ -110,9 +124,15 @@ impl Router {
 }
 
 /// A way round `bars` keeps to seen ground, or the robot would follow the edge of its map.
-fn plan(terrain: &Terrain, build: Build, errand: &Errand, bars: &[Vec2]) -> Option<Route> {
+fn plan(
+    terrain: &Terrain,
+    obstacles: &[Capsule],
+    build: Build,
+    errand: &Errand,
+    bars: &[Vec2],
+) -> Option<Route> {
     let (kept, from) = (Route { is_blocked: false, ..errand.route }, errand.from);
-    let Some(mut lattice) = Lattice::new(terrain, build, from.xy(), kept.goal) else {
+    let Some(mut lattice) = Lattice::new(terrain, obstacles, build, from.xy(), kept.goal) else {
         return Some(kept);
     };
     let ([start, goal], height) = (lattice.ends, from.z as f32);

@@ -16,7 +16,10 @@ fn boxed_floor() -> Arc<Terrain> {
 
 /// The status after twelve seconds on the way there, with a router if it `is_routed`.
 fn walk(goal: Vec3, is_routed: bool) -> crate::GaitStatus {
-    let (rig, terrain) = (Arc::new(Rig::builtin()), boxed_floor());
+    walk_on(Arc::new(Rig::builtin()), boxed_floor(), goal, is_routed)
+}
+
+fn walk_on(rig: Arc<Rig>, terrain: Arc<Terrain>, goal: Vec3, is_routed: bool) -> crate::GaitStatus {
     let mut controller = Controller::new(rig.clone(), 10_000_000, GroundPose::default()).unwrap();
     let mut router = Router::for_rig(&rig);
     let goal = Input::Goal(GroundPose { point: goal, yaw: 0.0 });
@@ -36,6 +39,15 @@ fn a_box_is_walked_round_with_a_router_and_stops_a_robot_without() {
     let routed = walk(goal, true);
     assert!((routed.ground - goal).norm() < 0.01 && routed.stopped_by.is_none(), "{routed:?}");
     assert_eq!(walk(goal, false).stopped_by, Some(StopReason::Wall));
+}
+
+#[test]
+fn an_obstacle_of_the_rig_file_is_walked_round() {
+    let table = "obstacles: {table: {box: [0.6, 0.7, 0.04], position: [1.5, -0.05, 1]}}";
+    let floor = Scene::floor([-1.0, 4.0], [-2.0, 2.0]).terrain(1.0, SPARSE);
+    let goal = Vec3::new(3.0, 0.0, 0.0);
+    let gait = walk_on(Arc::new(Rig::builtin_with(table)), floor, goal, true);
+    assert!((gait.ground - goal).norm() < 0.01 && gait.stopped_by.is_none(), "{gait:?}");
 }
 
 #[test]

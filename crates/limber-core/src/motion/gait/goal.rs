@@ -2,7 +2,7 @@
 
 use super::steer::{Goal, Steering};
 use super::{GaitMode, GroundPose, Walker};
-use crate::math::Vec2;
+use crate::math::{Vec2, Vec3};
 use crate::route::{Errand, Route};
 
 /// On the gait's clock: a step is chosen this long before the pelvis gets to where it was aimed.
@@ -42,12 +42,20 @@ impl Walker {
         }
     }
 
+    /// On a route: where the steps that it has begun end, and the way from there to the next corner.
+    pub fn way_to_corner(&self) -> Option<(Vec3, Vec2)> {
+        let (corner, from) =
+            (self.stepper.chooser.steering.goal?.corner()?, self.destination().point);
+        Some((from, corner - from.xy()))
+    }
+
     pub(crate) fn errand(&self) -> Option<Errand> {
         let goal = self.stepper.chooser.steering.goal.filter(|it| !it.leads && !it.reached)?;
         let step = self.status.footstep.filter(|_| self.status.mode != GaitMode::Standing);
         let height = step.map_or(self.status.ground.z, |step| step.sole_to_odom.translation.z);
         Some(Errand {
             from: self.stepper.chooser.guide.point.push(height),
+            lift: 0.0,
             route: goal.route.unwrap_or(Route::straight(goal.ground_pose.point.xy())),
             waits: goal.route.is_none(),
             step_height: self.geometry.max_rise,

@@ -88,7 +88,7 @@ impl Goal {
         !self.reached && self.route.is_none_or(|route| route.is_blocked)
     }
 
-    fn corner(&self) -> Option<Vec2> {
+    pub fn corner(&self) -> Option<Vec2> {
         self.route?.corners().next().filter(|_| !self.reached)
     }
 }

@@ -131,6 +131,11 @@ impl Volume {
         Ok(Self { parts, pairs, missing: gatherer.missing, oversized: gatherer.oversized })
     }
 
+    /// The capsules of them all, in `odom`.
+    pub(crate) fn obstacles(&self) -> impl Iterator<Item = &Capsule> {
+        self.parts.iter().filter(|part| part.link.is_none()).flat_map(|part| &part.capsules)
+    }
+
     /// If the robot may have more parts than are guarded.
     pub(super) fn warning(&self) -> Option<String> {
         let count = self.parts.iter().filter(|part| part.link.is_some()).count();
