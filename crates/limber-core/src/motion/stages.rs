@@ -45,6 +45,9 @@ impl Controller {
     }
 
     /// On a walker: re-centering, then the footsteps, the pelvis and the legs.
+    ///
+    /// This comes before the upper body. Only the legs know how much of a lean or a recoil can be
+    /// granted, and look and aim must work from where the pelvis really is.
     pub(super) fn carry_body(&mut self, targets: &Targets) {
         let recoil = self.hits.step();
         let (velocity, halts) = (self.commanded.step(self.period), self.halted_by().is_some());

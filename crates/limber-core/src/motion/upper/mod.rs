@@ -4,6 +4,9 @@
 //! 2. That pose is inertialized, so a jump becomes a minimum-jerk move.
 //! 3. Clips, the eyes and recoil are laid over it, where the planner does not see them to cancel them.
 //! 4. The [guard](guard) keeps the result inside every limit, and the tasks where that result has them.
+//!
+//! The solver has these two roles because a move between two poses looks right as a minimum-jerk curve of
+//! the joints, and a solver that only follows its tasks downhill ends in the first corner that it meets.
 
 mod attempt;
 mod detour;

@@ -1,4 +1,6 @@
 //! The true surface of each part: its links' collision shapes and visual ones.
+//!
+//! The visual ones count because collision shapes are often tokens, and it is the shell that breaks.
 
 use super::bodies::{self, Bodies};
 use super::surface::{self, Bounds, Triangle};
