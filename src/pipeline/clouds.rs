@@ -3,7 +3,7 @@
 use super::{DropReason, Pipeline, Rejection, Topic};
 use crate::wire::{Header, PointCloud2, PointField, Points, SECOND};
 use limber_core::math::{Iso, Vec3};
-use limber_core::terrain::{Mapper, Packed, Terrain, Unfit, Viewpoint, capsules, vet};
+use limber_core::terrain::{Digest, Mapper, Packed, Terrain, Unfit, Viewpoint, capsules, vet};
 use limber_core::{Input, Router};
 use std::sync::Arc;
 
@@ -20,8 +20,8 @@ const LONE_CLOUD: i64 = 6 * SECOND / 10;
 
 /// All that one snapshot was made from, besides the clouds before it.
 pub struct MapJob<'a> {
-    pub header: &'a Header,
-    pub points: Points<'a>,
+    pub frame: &'a str,
+    pub digest: Digest,
     pub viewpoint: &'a Viewpoint,
     pub snapshot: &'a Arc<Terrain>,
 }
@@ -203,10 +203,13 @@ impl CloudMapper {
     }
 
     fn insert(&mut self, cloud: &PointCloud2, viewpoint: &Viewpoint) -> Option<Arc<Terrain>> {
-        let (header, points) = (&cloud.header, cloud.points().ok()?);
-        let snapshot = insert_points(&mut self.mapper, header, viewpoint, points);
+        let (frame, digest) =
+            (&cloud.header.frame_id, digest(&self.mapper, viewpoint, cloud.points().ok()?));
+        self.mapper.listen_to(frame);
+        self.mapper.insert_digest(viewpoint, &digest);
+        let snapshot = self.mapper.snapshot();
         if let Some(watcher) = self.pipeline.map_watcher.get() {
-            watcher(MapJob { header, points, viewpoint, snapshot: &snapshot });
+            watcher(MapJob { frame, digest, viewpoint, snapshot: &snapshot });
         }
         self.latest = Some(snapshot.clone());
         Some(snapshot)
@@ -232,16 +235,9 @@ fn vet_points(points: Points, has_sensor: bool) -> Result<(), Rejection> {
     })
 }
 
-pub fn insert_points(
-    mapper: &mut Mapper,
-    header: &Header,
-    viewpoint: &Viewpoint,
-    points: Points,
-) -> Arc<Terrain> {
-    mapper.listen_to(&header.frame_id);
+pub fn digest(mapper: &Mapper, viewpoint: &Viewpoint, points: Points) -> Digest {
     match points.plain() {
-        Some((bytes, step)) => mapper.insert(viewpoint, Packed { bytes, step }),
-        None => mapper.insert(viewpoint, points.iter()),
+        Some((bytes, step)) => mapper.digest(viewpoint, Packed { bytes, step }),
+        None => mapper.digest(viewpoint, points.iter()),
     }
-    mapper.snapshot()
 }

@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 pub use crate::output::origin::EVENTS;
 
 /// Each version reads every event and input of those before it.
-pub const VERSION: u32 = 2;
-/// Each message is the points of the [`Event::Cloud`] that follows it.
+pub const VERSION: u32 = 3;
+/// Each message is the digest of the [`Event::Cloud`] that follows it.
+pub const DIGESTS: &str = "recording/digests";
+/// Before version 3, its points.
 pub const POINTS: &str = "recording/points";
 /// A tick adopts the snapshot of one of this many clouds before it; seldom any but the last.
 pub const MAX_SNAPSHOTS: usize = 64;

@@ -1,5 +1,6 @@
 //! The node's recording: an ordinary bag of its output, with all that is needed to compute it again.
 
+pub mod digest;
 mod format;
 mod playback;
 #[cfg(test)]

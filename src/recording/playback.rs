@@ -1,14 +1,15 @@
 //! Runs a controller through a recording's ticks, with the same inputs and the same snapshots.
 
-use super::format::{EVENTS, Entry, Event, Gap, MAX_SNAPSHOTS, POINTS, Setup, VERSION, View};
+use super::digest;
+use super::format::{DIGESTS, EVENTS, Entry, Event, Gap, MAX_SNAPSHOTS, POINTS, Setup, VERSION};
 use crate::bag::{Bag, BagTopic, Messages};
-use crate::pipeline::insert_points;
+use crate::pipeline;
 use crate::pipeline::topics::SOUND_FILES;
-use crate::wire::{self, AudioData, LayoutError, PointCloud2, SECOND, Text};
+use crate::wire::{self, AudioData, PointCloud2, SECOND, Text, UInt8MultiArray};
 use itertools::Itertools;
 use limber_core::math::Vec3;
-use limber_core::sequence::Director;
-use limber_core::terrain::{Mapper, Terrain};
+use limber_core::sequence::{Director, Sounds};
+use limber_core::terrain::{Mapper, Terrain, Viewpoint};
 use limber_core::{Command, Controller, GroundPose, Input, Reactions, Restart};
 use limber_io::Robot;
 use limber_io::audio::Audio;
@@ -22,8 +23,6 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 const MAX_GAP: i64 = 3600 * SECOND;
 /// Past any map's coordinates.
 const MAX_START: f64 = 1e12;
-/// That begin on one tick.
-const MAX_SOUNDS: usize = 16;
 const MAX_GAPS_LISTED: usize = 10;
 
 pub struct Playback {
@@ -37,8 +36,8 @@ pub struct Playback {
     pub notes: Vec<String>,
     director: Director,
     mapper: Mapper,
-    /// The CDR of the last points.
-    points: Vec<u8>,
+    /// The CDR of the last cloud, and whether that is its digest.
+    cloud: Option<(Vec<u8>, bool)>,
     /// By cloud, until one is adopted.
     snapshots: VecDeque<(u64, Arc<Terrain>)>,
     /// The last one that was adopted since the last tick with output.
@@ -53,7 +52,8 @@ impl Playback {
     /// `robot` replaces the one that was recorded.
     pub fn open(path: &Path, bag: &Bag, robot: Option<Robot>) -> Outcome<Self> {
         let in_file = |problem: &dyn std::fmt::Display| format!("{}: {problem}", path.display());
-        let is_ours = |topic: &BagTopic| [EVENTS, POINTS, SOUND_FILES].contains(&&topic.name[1..]);
+        let is_ours =
+            |topic: &BagTopic| [EVENTS, DIGESTS, POINTS, SOUND_FILES].contains(&&topic.name[1..]);
         let mut messages = bag.read(is_ours);
         let first = messages.next()?.map(|message| message.data).unwrap_or_default();
         let setup = setup(&first).map_err(|problem| in_file(&problem))?;
@@ -69,7 +69,7 @@ impl Playback {
             notes: Vec::from_iter((setup.limber != ours).then_some(release)),
             director: Director::new(robot.rig.clone()),
             mapper: Mapper::for_rig(&robot),
-            points: Vec::new(),
+            cloud: None,
             snapshots: VecDeque::new(),
             adopted: None,
             sounds: VecDeque::new(),
@@ -88,13 +88,13 @@ impl Playback {
     /// `None` at the end, or else the last snapshot that it adopted, if any.
     pub fn step(&mut self, controller: &mut Controller) -> Outcome<Option<Option<Arc<Terrain>>>> {
         while let Some(message) = self.messages.next()? {
-            if message.topic.name[1..] == *POINTS {
-                self.points = message.data;
+            if let topic @ (DIGESTS | POINTS) = &message.topic.name[1..] {
+                self.cloud = Some((message.data, topic == DIGESTS));
                 continue;
             }
             if message.topic.name[1..] == *SOUND_FILES {
                 let file = wire::decode::<AudioData>(&message.data).unwrap_or_default().data;
-                self.sounds.drain(..self.sounds.len().saturating_sub(MAX_SOUNDS));
+                self.sounds.drain(..self.sounds.len().saturating_sub(Sounds::CAPACITY));
                 self.sounds.extend(Audio::parse(file.into()));
                 continue;
             }
@@ -116,7 +116,7 @@ impl Playback {
             Event::Setup(_) => return Err("a second run begins in it".into()),
             Event::Gap(gap) => self.note(gap),
             Event::Cloud { number, is_first, viewpoint: view } => {
-                self.map(number, is_first, view)?
+                self.map(number, is_first, &view.into())?
             }
             Event::Tick { number, stamp, inputs } => {
                 self.run_up_to(number, controller)?;
@@ -172,19 +172,34 @@ impl Playback {
         Some(self.adopted.insert(snapshot).clone())
     }
 
-    fn map(&mut self, number: u64, is_first: bool, viewpoint: View) -> Result<(), LayoutError> {
-        let cdr = std::mem::take(&mut self.points);
-        // They are missing only where damage has been reported.
-        let Ok(cloud) = wire::decode::<PointCloud2>(&cdr) else { return Ok(()) };
+    fn map(&mut self, number: u64, is_first: bool, viewpoint: &Viewpoint) -> Outcome<()> {
+        // It is missing only where damage has been reported.
+        let Some((cdr, is_digest)) = self.cloud.take() else { return Ok(()) };
         if is_first {
             self.mapper = Mapper::for_rig(&self.robot.rig);
         }
+        let (frame, digest) = if is_digest {
+            digest::decode(&wire::decode::<UInt8MultiArray>(&cdr)?).ok_or("its cloud is damaged")?
+        } else {
+            let cloud: PointCloud2 = wire::decode(&cdr)?;
+            (
+                cloud.header.frame_id.clone(),
+                pipeline::digest(&self.mapper, viewpoint, cloud.points()?),
+            )
+        };
+        if digest.cell != self.mapper.cell_size() {
+            let note = format!(
+                "its clouds were recorded in cells of {} m, which the map keeps",
+                digest.cell
+            );
+            self.notes.extend((!self.notes.contains(&note)).then_some(note));
+        }
+        self.mapper.listen_to(&frame);
+        self.mapper.insert_digest(viewpoint, &digest);
         if self.snapshots.len() == MAX_SNAPSHOTS {
             self.snapshots.pop_front();
         }
-        let snapshot =
-            insert_points(&mut self.mapper, &cloud.header, &viewpoint.into(), cloud.points()?);
-        self.snapshots.push_back((number, snapshot));
+        self.snapshots.push_back((number, self.mapper.snapshot()));
         Ok(())
     }
 

@@ -1,7 +1,8 @@
 use super::writer::RecordingWriter;
-use crate::pipeline::{CloudMapper, Pipeline};
+use crate::pipeline::{CloudMapper, Incoming, ODOM, Pipeline};
 use crate::runtime::Step;
 use crate::runtime::tick_log::{INPUT_CAPACITY, Logged};
+use crate::wire::{Header, PointCloud2, PointField, TfMessage, TransformStamped};
 use crate::{Replay, Report, test_allocator};
 use limber_core::math::{Iso, Quat, Vec3};
 use limber_core::sequence::{Director, Order, Play, Selection};
@@ -9,6 +10,7 @@ use limber_core::{
     Command, Controller, Frame, GroundPose, Input, Measurement, Reactions, Restart, Rig, Velocity,
 };
 use limber_io::{RigSource, Robot};
+use rand::{RngExt, SeedableRng};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -130,6 +132,53 @@ fn every_kind_of_input_replays_on_its_tick_even_when_the_clock_goes_back() {
     let ticks = 0..node.frames.len();
     let (report, same) = node.replay(ticks);
     assert!(!same.contains(&false) && report.to_string().contains("bit for bit"), "{report}");
+}
+
+#[test]
+fn a_depth_camera_in_a_room_costs_under_a_tenth_of_its_points_and_replays_exactly() {
+    const CLOUDS: usize = 4;
+    let folder = tempfile::tempdir().unwrap();
+    let mut node = Node::new(folder.path(), Robot::builtin());
+    let camera = Iso::new(Vec3::new(0.2, -0.2, 1.3), Vec3::y() * 0.7);
+    let (header, child_frame_id) = (Header::new(0, ODOM), "camera".into());
+    let mount = TransformStamped { header, child_frame_id, transform: camera.into() };
+    node.pipeline.accept(0, &Incoming::TfStatic(TfMessage { transforms: vec![mount] }));
+    let mut random = rand_pcg::Pcg32::seed_from_u64(1);
+    let mut pixel = |index: i32| {
+        let ray =
+            Vec3::new(337.0, f64::from(319 - index % 640), f64::from(239 - index / 640)) / 337.0;
+        // A floor that rises, two walls 2 m to the sides and one 4 m ahead.
+        let way = camera.rotation * ray;
+        let depth = (1.3 / (0.05 * way.x - way.z).max(0.0)).min(2.0 / way.y.abs()).min(4.0 / way.x);
+        // A deviation of 2 mm times the square of the depth, as a stereo camera has.
+        let noise: f64 = (0..3).map(|_| random.random_range(-0.002..0.002)).sum();
+        (ray * (depth + noise * depth * depth)).into()
+    };
+    for _ in 0..CLOUDS {
+        let points: Vec<[f64; 3]> = (0..640 * 480).map(&mut pixel).collect();
+        let cloud =
+            PointCloud2::from_points(Header::new(0, "camera"), PointField::FLOAT32, &points);
+        let terrain = node.mapper.map(node.stamp, &cloud).unwrap();
+        node.tick(vec![Input::Terrain(terrain)]);
+        node.walk(60);
+    }
+    assert!(node.frames.last().unwrap().status.gait.ground.z > 0.01);
+    let (path, ticks) = (node.path.clone(), 0..node.frames.len());
+    let (report, same) = node.replay(ticks);
+    assert!(!same.contains(&false) && report.to_string().contains("bit for bit"), "{report}");
+
+    let bag = crate::bag::Bag::open(&path).unwrap();
+    let mut digests = bag.read(|topic| topic.name[1..] == *super::format::DIGESTS);
+    let sizes: Vec<_> = std::iter::from_fn(|| Some(digests.next().unwrap()?.data.len())).collect();
+    assert!(
+        sizes.len() == CLOUDS && sizes.iter().all(|size| 10 * size < 640 * 480 * 12),
+        "{sizes:?}"
+    );
+
+    let rig = folder.path().join("fine.yaml");
+    std::fs::write(&rig, "{urdf: builtin, terrain: {cell_size: 0.01}}").unwrap();
+    let report = Replay::new(&path).robot(rig).run().unwrap().to_string();
+    assert!(report.contains("cells of 0.02 m, which the map keeps"), "{report}");
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! The thread that writes a recording. Nothing waits for it: what it has no room for is lost, and marked.
 
-use super::format::{EVENTS, Entry, Event, Gap, MAX_SNAPSHOTS, POINTS, Setup, VERSION, View};
+use super::digest;
+use super::format::{DIGESTS, EVENTS, Entry, Event, Gap, MAX_SNAPSHOTS, Setup, VERSION, View};
 use crate::bag::{BagError, BagWriter, Recorder};
 use crate::pipeline::{MapJob, Pipeline};
 use crate::runtime::tick_log::{self, LoggedTick, Numbered, Taken, TickLogReader, TickLogWriter};
-use crate::wire::{Header, PointCloud2, Text};
-use limber_core::terrain::Terrain;
+use crate::wire::Text;
+use limber_core::terrain::{Digest, Terrain};
 use limber_core::{Frame, GroundPose};
 use limber_io::Robot;
 use parking_lot::Mutex;
@@ -40,7 +41,8 @@ struct Clouds {
 }
 
 struct Cloud {
-    points: PointCloud2<'static>,
+    frame: String,
+    digest: Digest,
     viewpoint: View,
     is_first: bool,
     snapshot: Weak<Terrain>,
@@ -75,7 +77,7 @@ impl RecordingWriter {
         let bag = Recorder::new(BagWriter::create_live(path)?, robot, pipeline.clone());
         let clouds = Arc::<Mutex<Clouds>>::default();
         let queue = Arc::downgrade(&clouds);
-        pipeline.watch_mapping(move |job| queue.upgrade().into_iter().for_each(|q| post(&q, &job)));
+        pipeline.watch_mapping(move |job| queue.upgrade().map_or((), |queue| post(&queue, job)));
         let setup = Setup {
             version: VERSION,
             limber: env!("CARGO_PKG_VERSION").into(),
@@ -185,14 +187,14 @@ impl RecordingWriter {
     fn write_cloud(&mut self) -> Result<bool, BagError> {
         let mut clouds = self.clouds.lock();
         let Some(cloud) = clouds.waiting.pop_front() else { return Ok(false) };
-        clouds.bytes -= cloud.points.data.len();
+        clouds.bytes -= cloud.digest.bytes();
         drop(clouds);
-        let Cloud { points, viewpoint, is_first, snapshot } = cloud;
+        let Cloud { frame, digest, viewpoint, is_first, snapshot } = cloud;
         self.clouds_written += 1;
         self.snapshot = snapshot.upgrade().or(self.snapshot.take());
         self.written.truncate(MAX_SNAPSHOTS - 1);
         self.written.push_front(snapshot);
-        self.bag.write(POINTS, &points)?;
+        self.bag.write(DIGESTS, &digest::encode(&frame, &digest))?;
         self.write(&Event::Cloud { number: self.clouds_written, is_first, viewpoint })
             .map(|()| true)
     }
@@ -203,17 +205,18 @@ impl RecordingWriter {
     }
 }
 
-fn post(queue: &Mutex<Clouds>, job: &MapJob) {
+fn post(queue: &Mutex<Clouds>, job: MapJob) {
     if queue.lock().bytes >= MAX_CLOUD_BYTES {
         return queue.lock().lost += 1;
     }
     let cloud = Cloud {
-        points: job.points.to_bare_cloud(Header::clone(job.header)),
+        frame: job.frame.into(),
+        digest: job.digest,
         viewpoint: job.viewpoint.into(),
         is_first: job.snapshot.revision() == 1,
         snapshot: Arc::downgrade(job.snapshot),
     };
     let mut queue = queue.lock();
-    queue.bytes += cloud.points.data.len();
+    queue.bytes += cloud.digest.bytes();
     queue.waiting.push_back(cloud);
 }

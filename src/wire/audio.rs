@@ -1,6 +1,6 @@
 //! Sound and people: the messages of ros-drivers' audio_common, and of ROS4HRI.
 
-use super::Header;
+use super::{Header, MultiArrayLayout};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -20,8 +20,7 @@ pub struct AudioInfo {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Int16MultiArray {
-    /// Each dimension's label, size and stride, and an offset.
-    layout: (Vec<(String, u32, u32)>, u32),
+    layout: MultiArrayLayout,
     pub data: Vec<i16>,
 }
 

@@ -55,11 +55,6 @@ impl PointCloud2<'_> {
             PointField::FLOAT64 => (8, values.flat_map(|value| value.to_le_bytes()).collect()),
             _ => (4, values.flat_map(|&value| (value as f32).to_le_bytes()).collect()),
         };
-        Self::from_packed(header, datatype, size, data)
-    }
-
-    /// `size` is that of one coordinate.
-    fn from_packed(header: Header, datatype: u8, size: u32, data: Vec<u8>) -> PointCloud2<'static> {
         let field = |(name, index): (&str, u32)| PointField {
             name: name.to_owned(),
             offset: index * size,
@@ -175,20 +170,6 @@ impl<'a> Points<'a> {
             within_row += self.step;
             self.axes.map(|axis| axis.read(point, self.big_endian))
         })
-    }
-
-    /// Exactly the same points, valid or not, with no other field and no padding.
-    pub fn to_bare_cloud(self, header: Header) -> PointCloud2<'static> {
-        let is_double = self.axes.iter().any(|axis| axis.double);
-        let datatype = if is_double { PointField::FLOAT64 } else { PointField::FLOAT32 };
-        let bare = if self.plain().is_some() {
-            let xyz: Vec<[u8; 12]> =
-                self.data.chunks_exact(self.step).map(|p| bytes_at(p, 0)).collect();
-            PointCloud2::from_packed(header, datatype, 4, xyz.into_flattened())
-        } else {
-            PointCloud2::from_points(header, datatype, &self.iter().collect::<Vec<_>>())
-        };
-        PointCloud2 { is_dense: false, ..bare }
     }
 
     /// The data and the step, for what nearly every sensor sends: unpadded rows of points that begin

@@ -49,6 +49,7 @@ message_types! {
     Text = "std_msgs/msg/String",
     TfMessage = "tf2_msgs/msg/TFMessage",
     Twist = "geometry_msgs/msg/Twist",
+    UInt8MultiArray = "std_msgs/msg/UInt8MultiArray",
 }
 
 /// One that the node can subscribe to.

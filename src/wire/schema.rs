@@ -34,7 +34,10 @@ const STANDARD: &[&str] = &[
      uint8 datatype, uint32 count",
     "std_msgs/ColorRGBA: float32 r, float32 g, float32 b, float32 a",
     "std_msgs/Header: builtin_interfaces/Time stamp, string frame_id",
+    "std_msgs/MultiArrayDimension: string label, uint32 size, uint32 stride",
+    "std_msgs/MultiArrayLayout: std_msgs/MultiArrayDimension[] dim, uint32 data_offset",
     "std_msgs/String: string data",
+    "std_msgs/UInt8MultiArray: std_msgs/MultiArrayLayout layout, uint8[] data",
     "tf2_msgs/TFMessage: geometry_msgs/TransformStamped[] transforms",
     "visualization_msgs/Marker: int32 ARROW=0, int32 CUBE=1, int32 SPHERE=2, int32 CYLINDER=3, \
      int32 LINE_STRIP=4, int32 LINE_LIST=5, int32 CUBE_LIST=6, int32 SPHERE_LIST=7, \

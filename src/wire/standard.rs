@@ -10,6 +10,16 @@ pub struct Text {
     pub data: String,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct UInt8MultiArray {
+    layout: MultiArrayLayout,
+    #[serde(with = "serde_bytes")]
+    pub data: Vec<u8>,
+}
+
+/// Each dimension's label, size and stride, and an offset.
+pub type MultiArrayLayout = (Vec<(String, u32, u32)>, u32);
+
 /// It borrows, because one goes out on every tick.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

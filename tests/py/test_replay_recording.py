@@ -74,7 +74,7 @@ def test_every_event_and_input_of_version_1_is_understood(tmp_path):
 @pytest.mark.parametrize(
     ("events", "words"),
     [
-        ([{"setup": {"version": 3, "limber": "9.0.0"}}], "with limber 9.0.0 or later"),
+        ([{"setup": {"version": 4, "limber": "9.0.0"}}], "with limber 9.0.0 or later"),
         ([{"setup": SETUP | {"period": 0}}], "no valid period"),
         ([{"setup": SETUP | {"start": [1e300, 0, 0, 0]}}], "no valid start"),
         ([tick(0)], "lost its start"),

@@ -51,15 +51,9 @@ impl Fills {
     }
 
     pub fn to_layers(&self) -> Columns<Layer> {
-        if self.is_empty() {
-            return Columns::default();
-        }
-        let expected = self.rows.iter().map(|row| row.count_ones() as usize).sum();
-        Columns::build(expected, |column, layers| {
+        Columns::default().edited(self.rows, |column, layers| {
             let [x, y] = cell_of(column);
-            if self.rows[y as usize] >> x & 1 != 0 {
-                self.heights(x, y).for_each(|height| layers.push(Layer::bridged(height)));
-            }
+            layers.extend(self.heights(x, y).map(Layer::bridged));
         })
     }
 
@@ -159,7 +153,7 @@ impl<'a> Bridger<'a> {
             layer.links & 0xf != 0xf && layer.shape != Shape::Upright && !layer.stray
         };
         for tile in [self.seen.0[4], self.patches.0[4]].into_iter().flatten() {
-            for (column, layer) in tile.find(is_open) {
+            for (column, layer) in tile.iter().filter(|(_, layer)| is_open(layer)) {
                 let mut directions = !layer.links & 0xf;
                 let [x, y] = cell_of(column);
                 for (direction, [dx, dy]) in STEPS.into_iter().enumerate().take(4) {

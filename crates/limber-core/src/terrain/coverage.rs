@@ -3,7 +3,7 @@
 //! Seen cells are closed up with ever larger discs. The spacing at a place is that of the first disc
 //! which joins two thirds of the cells round it into ground that is broader than a lidar's ring.
 
-use super::grid::{Columns, Grid, SIDE, cell_of};
+use super::grid::{COLUMNS, Columns, Grid, SIDE};
 use super::layers::{Layer, Shape};
 use super::voxels::Voxels;
 use std::array::from_fn;
@@ -49,23 +49,24 @@ impl Coverage {
     /// After `cloud` has changed the tile.
     pub fn renew(&mut self, layers: &Columns<Layer>, voxels: &Voxels, cloud: u32, grid: &Grid) {
         let before = std::mem::take(self);
-        let mut index = 0;
-        for y in 0..ROWS {
-            for (x, column) in layers.row(y).enumerate() {
-                for layer in column.iter().filter(|layer| layer.shape == Shape::Flat) {
-                    let level = level_of(layer.height, grid);
-                    if self.0.get(index).is_none_or(|storey| storey.level != level) {
-                        index = self.index_of(level);
-                    }
-                    self.0[index].seen[y] |= 1 << x;
-                }
+        let flat = layers.iter().filter(|(_, layer)| layer.shape == Shape::Flat);
+        // The bits of a stretch of one row in one storey are gathered before they are stored.
+        let (mut place, mut bits) = ((0, 0), 0);
+        for (column, layer) in flat {
+            let own = (level_of(layer.height, grid), column / ROWS);
+            if own != place {
+                self.add(std::mem::replace(&mut place, own), std::mem::take(&mut bits));
             }
+            bits |= 1 << (column % ROWS);
         }
-        let mut fresh = [0; ROWS];
-        for voxel in &voxels.pool {
-            let [x, y] = cell_of(voxel.column.into());
-            fresh[y as usize % ROWS] |= u32::from(voxel.cloud == cloud) << x;
+        self.add(place, bits);
+        let mut is_fresh = [0_u8; COLUMNS];
+        for voxel in voxels.pool.iter().filter(|voxel| voxel.cloud == cloud) {
+            is_fresh[usize::from(voxel.column) % COLUMNS] = 1;
         }
+        let row =
+            |y: usize| (0..ROWS).fold(0, |row, x| row | u32::from(is_fresh[y * ROWS + x]) << x);
+        let fresh: Rows = from_fn(row);
         for index in 0..self.0.len() {
             let level = self.0[index].level;
             let ([seen, _], [_, was_dense]) = (self.near(level), before.near(level));
@@ -75,12 +76,17 @@ impl Coverage {
         }
     }
 
-    /// Adds the storey if it is new.
-    fn index_of(&mut self, level: i32) -> usize {
-        self.0.binary_search_by_key(&level, |storey| storey.level).unwrap_or_else(|index| {
-            self.0.insert(index, Storey { level, ..Storey::default() });
-            index
-        })
+    /// Marks cells of a row as seen, in the storey of that level.
+    fn add(&mut self, (level, y): (i32, usize), cells: u32) {
+        if cells != 0 {
+            let index = self.0.binary_search_by_key(&level, |storey| storey.level).unwrap_or_else(
+                |index| {
+                    self.0.insert(index, Storey { level, ..Storey::default() });
+                    index
+                },
+            );
+            self.0[index].seen[y] |= cells;
+        }
     }
 
     /// What is seen, and what is dense, in a storey and in those next to it.

@@ -32,10 +32,17 @@ pub struct Grid {
 impl Grid {
     pub fn new(config: MapConfig) -> Self {
         let cell = config.cell_size.unwrap_or((0.02 * config.scale).max(0.01));
-        let span = config.bridge_span.unwrap_or(0.35 * config.scale);
+        let bridge_span = config.bridge_span.unwrap_or(0.35 * config.scale) as f32;
+        Self { cell, scale: config.scale as f32, bridge_span }.with_cell(cell)
+    }
+
+    pub fn with_cell(self, cell: f64) -> Self {
         // A bridge must start in a tile next to the one that it crosses.
-        let bridge_span = span.min(cell * f64::from(SIDE - 2)) as f32;
-        Self { cell, scale: config.scale as f32, bridge_span }
+        Self {
+            cell,
+            bridge_span: self.bridge_span.min((cell * f64::from(SIDE - 2)) as f32),
+            ..self
+        }
     }
 
     /// A length given in cells, in metres.
@@ -75,6 +82,15 @@ impl Default for Grid {
 pub fn floor(value: f64) -> i32 {
     let truncated = value as i32;
     truncated - i32::from(f64::from(truncated) > value)
+}
+
+/// Adding this rounds a smaller positive number into the low bits of the float.
+pub const ROUNDER: f32 = (1 << 23) as f32;
+
+/// Of a number from 0 to [`ROUNDER`].
+#[inline(always)]
+pub fn round(value: f32) -> u32 {
+    (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits())
 }
 
 /// `f32::max` without its care for NaN, which costs several instructions in the inner loops.
@@ -154,44 +170,79 @@ pub struct Columns<T> {
     /// Empty when `items` is.
     starts: Vec<u16>,
     pub items: Vec<T>,
+    /// The column of each item.
+    pub owners: Vec<u16>,
     /// For each row, a bit for each column that has any item.
     pub rows: [u32; SIDE as usize],
 }
 
 impl<T> Columns<T> {
-    /// `fill` appends one column's items, which come to about `expected` in all.
-    #[inline]
-    pub fn build(expected: usize, mut fill: impl FnMut(usize, &mut Vec<T>)) -> Self {
-        let mut starts = vec![0; COLUMNS + 1];
-        let (mut items, mut rows) = (Vec::with_capacity(expected), [0; SIDE as usize]);
-        for (y, row) in rows.iter_mut().enumerate() {
-            for x in 0..SIDE as usize {
-                let (column, before) = (y * SIDE as usize + x, items.len());
-                fill(column, &mut items);
-                starts[column + 1] = items.len() as u16;
-                *row |= u32::from(items.len() > before) << x;
-            }
+    /// `owners` are in order.
+    pub fn new(mut items: Vec<T>, mut owners: Vec<u16>) -> Self {
+        if items.is_empty() {
+            return Self::default();
         }
         items.shrink_to_fit();
-        if items.is_empty() { Self::default() } else { Self { starts, items, rows } }
+        owners.shrink_to_fit();
+        let mut starts = vec![0; COLUMNS + 1];
+        (1..).zip(&owners).for_each(|(end, &column)| starts[usize::from(column) + 1] = end);
+        let (mut rows, mut end) = ([0; SIDE as usize], 0);
+        for (row, ends) in rows.iter_mut().zip(starts[1..].as_chunks_mut::<{ SIDE as usize }>().0) {
+            *row = (0..).zip(&*ends).fold(0, |row, (x, &end)| row | u32::from(end > 0) << x);
+            match *row {
+                0 => ends.fill(end),
+                u32::MAX => {}
+                _ => ends.iter_mut().for_each(|own| (*own, end) = (end.max(*own), end.max(*own))),
+            }
+            end = ends[SIDE as usize - 1];
+        }
+        Self { starts, items, owners, rows }
     }
 
-    /// The items that are `wanted`, each with its column.
+    /// `fill` appends the items of each column that has a bit in `rows`. The others keep those that they have here.
     #[inline]
-    pub fn find(&self, wanted: impl Fn(&T) -> bool) -> impl Iterator<Item = (usize, &T)> {
-        let mut column = 0;
-        (0..).zip(&self.items).filter(move |(_, item)| wanted(item)).map(move |(index, item)| {
-            column += self.starts[column + 1..].iter().take_while(|&&end| end <= index).count();
-            (column, item)
-        })
+    pub fn edited(
+        &self,
+        rows: [u32; SIDE as usize],
+        mut fill: impl FnMut(usize, &mut Vec<T>),
+    ) -> Self
+    where
+        T: Copy,
+    {
+        let room =
+            self.items.len() + rows.iter().map(|row| row.count_ones() as usize).sum::<usize>();
+        let (mut items, mut owners, mut next) =
+            (Vec::with_capacity(room), Vec::with_capacity(room), 0);
+        let start = |column: usize| self.starts.get(column).map_or(0, |&start| start.into());
+        for (y, mut row) in rows.into_iter().enumerate() {
+            while row != 0 {
+                let column = y * SIDE as usize + row.trailing_zeros() as usize;
+                let kept = std::mem::replace(&mut next, start(column + 1))..start(column);
+                if !kept.is_empty() {
+                    items.extend_from_slice(&self.items[kept.clone()]);
+                    owners.extend_from_slice(&self.owners[kept]);
+                }
+                fill(column, &mut items);
+                owners.resize(items.len(), column as u16);
+                row &= row - 1;
+            }
+        }
+        items.extend_from_slice(&self.items[next..]);
+        owners.extend_from_slice(&self.owners[next..]);
+        Self::new(items, owners)
     }
 
-    /// The columns of one row; none if all are empty.
+    /// Each item with its column.
     #[inline]
-    pub fn row(&self, y: usize) -> impl Iterator<Item = &[T]> {
-        let side = SIDE as usize;
-        let starts = if self.rows[y] == 0 { &[] } else { &self.starts[y * side..=(y + 1) * side] };
-        starts.windows(2).map(|ends| &self.items[ends[0].into()..ends[1].into()])
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
+        self.owners.iter().map(|&column| column.into()).zip(&self.items)
+    }
+
+    /// The items of one row, likewise.
+    #[inline]
+    pub fn row(&self, y: usize) -> std::ops::Range<usize> {
+        let start = |y: usize| self.starts.get(y * SIDE as usize).map_or(0, |&start| start.into());
+        start(y)..start(y + 1)
     }
 
     #[inline]
@@ -203,7 +254,7 @@ impl<T> Columns<T> {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.starts[..]) + size_of_val(&self.items[..])
+        size_of_val(&self.starts[..]) + size_of_val(&self.owners[..]) + size_of_val(&self.items[..])
     }
 }
 
@@ -221,13 +272,6 @@ impl<'a, T> Around<'a, T> {
     #[inline]
     pub fn get(&self, x: i32, y: i32) -> &'a [T] {
         tile_of(&self.0, x, y).map_or(&[], |tile| tile.get(column_of(x, y)))
-    }
-
-    /// The columns of a row from x = 0 to the middle tile's far side; none if all are empty.
-    #[inline]
-    pub fn middle_row(&self, y: i32) -> impl Iterator<Item = &'a [T]> {
-        let tile = self.0[(y + SIDE) as usize / SIDE as usize * 3 + 1];
-        tile.into_iter().flat_map(move |tile| tile.row(y.rem_euclid(SIDE) as usize))
     }
 }
 

@@ -1,116 +1,154 @@
 //! Takes a cloud's points to their cubes in the grid, leaving out what is not terrain.
 
-use super::Viewpoint;
 use super::body::{Body, Bounds};
-use super::grid::{Grid, SHIFT, SIDE};
-use super::rays::Rays;
-use super::source::{BATCH, Coordinates, PointSource, is_valid};
-use super::tally::{FRACTION_BITS, NOWHERE, Positions};
-use crate::math::Vec3;
+use super::digest::Digest;
+use super::grid::{Grid, Key, ROUNDER, SHIFT, SIDE};
+use super::source::{BATCH, Coordinates, PointSource};
+use super::tally::{FRACTION_BITS, NOWHERE, Positions, Tally};
+use super::{Viewpoint, rays};
+use crate::math::{Vec3, transform_point};
 use multiversion::multiversion;
 use std::array::from_fn;
 
+/// A sensor's points are taken this many cells from the robot along each axis: 4.5 m at full size.
+/// Farther off they are sparse, noisy and costly, and the ground will be seen again from nearer.
+pub const SENSOR_RANGE: f64 = 225.0;
+/// A ready-made map may come only once, so it is taken this far, in metres; but no more cells than a position holds.
+const READY_MADE_RANGE: f64 = 64.0;
+const MOST_CELLS: f64 = 4000.0;
+/// The points that drift is measured on, and that tell one cloud from another.
+const SAMPLE: usize = 1024;
 /// About this many of a cloud's rays are used to see through the map.
 const SIGHT_RAYS: usize = 30_000;
 const CELL: f64 = (1 << FRACTION_BITS) as f64;
-/// Adding 2⁵² rounds a positive number into the low bits of the float.
-const ROUNDER: f64 = (1_u64 << 52) as f64;
+/// Points that are tested against the body together.
+const GROUP: usize = 32;
 
-pub struct Intake {
-    /// The cell that positions count from, which is a tile's corner too.
-    pub corner: [i32; 3],
-    /// Whether any valid point was out of range.
-    pub clipped: bool,
-    /// Of a sensor's cloud. Those that end on the robot count, since they hide what is behind it, and
-    /// so do those out of range, since they clear what is not.
-    pub rays: Option<Rays>,
+/// The points are first lowered by `drift`.
+pub fn digest(
+    viewpoint: &Viewpoint,
+    mut points: impl PointSource,
+    drift: f64,
+    grid: &Grid,
+) -> Digest {
+    let mut digest = Digest { cell: grid.cell, lowered: drift, ..Digest::default() };
+    let all = points.clone();
+    // None divides a usual image width, so the rays cover every column.
+    let stride = [1, 3, 7, 11, 23][(points.size() / SIGHT_RAYS + 1).ilog2().min(4) as usize];
+    let (mut intake, mut tally) = (Intake::new(&viewpoint.lowered(drift), grid), Tally::default());
+    let (mut coordinates, mut positions) = ([[0.0; BATCH]; 3], [[0; BATCH]; 3]);
+    let (mut rays, mut next_ray) = (Vec::new(), 0);
+    rays.reserve_exact(viewpoint.sensor.map_or(0, |_| points.size() / stride + 1));
+    while points.load(intake.anchor, &mut coordinates) {
+        let [is_clipped, may_be_body] = place(&intake.placing, &coordinates, &mut positions);
+        digest.is_clipped |= is_clipped;
+        if let Some([dx, dy, dz]) = intake.from_sensor {
+            let [xs, ys, zs] = &coordinates;
+            while next_ray < BATCH {
+                let ray = [xs[next_ray] + dx, ys[next_ray] + dy, zs[next_ray] + dz];
+                if (ray[0] + ray[1] + ray[2]).is_finite() {
+                    rays.push(ray);
+                }
+                next_ray += stride;
+            }
+            next_ray -= BATCH;
+        }
+        if may_be_body {
+            intake.leave_out_the_body(&mut positions);
+        }
+        if tally.add(&positions) {
+            tally.drain(intake.corner, &mut digest.tiles);
+        }
+    }
+    tally.drain(intake.corner, &mut digest.tiles);
+    for point in all.sample(SAMPLE).map(|point| transform_point(&viewpoint.cloud_to_odom, &point)) {
+        let print = |print: u64, at: &f64| print.rotate_left(7) ^ at.to_bits();
+        digest.fingerprint = point.iter().fold(digest.fingerprint, print);
+        let from_robot = (point - viewpoint.robot).cast::<f32>();
+        digest.sample.extend(from_robot.sum().is_finite().then_some::<[f32; 3]>(from_robot.into()));
+    }
+    Digest { floor: intake.floor, returns: rays::returns(&rays), is_thinned: stride > 3, ..digest }
+}
+
+struct Intake {
+    /// The tile and the level that positions count from.
+    corner: Key,
+    floor: i32,
+    /// In the cloud's frame: the point that coordinates count from, and the way to it from the sensor.
+    anchor: [f32; 3],
+    from_sensor: Option<[f32; 3]>,
     placing: Placing,
     /// From positions back to `odom`.
     origin: Vec3,
     unit: f64,
     body: Body,
-    /// The least position in the box round the body, and the box's size.
-    body_box: [[u32; 3]; 2],
-    ray_stride: usize,
-    coordinates: Coordinates,
-    positions: Positions,
-    /// Its place in the next batch.
-    next_ray: usize,
 }
 
-/// From the cloud's frame to positions.
+/// From coordinates to positions.
 #[derive(Clone, Copy)]
 struct Placing {
-    /// Of the affine map.
-    rows: [[f64; 4]; 3],
+    /// Of the affine map, with [`ROUNDER`] added.
+    rows: [[f32; 4]; 3],
     /// Every position is under this.
-    span: f64,
+    span: u32,
+    /// The least position in the box round the body, and the box's size.
+    body_box: [[u32; 3]; 2],
 }
 
 impl Intake {
-    /// Takes points at least `range` cells from the robot along each axis, from a cloud of about `size`.
-    pub fn new(viewpoint: &Viewpoint, range: f64, size: usize, grid: &Grid) -> Self {
+    fn new(viewpoint: &Viewpoint, grid: &Grid) -> Self {
+        let ready_made = (READY_MADE_RANGE / grid.cell).min(MOST_CELLS);
+        let range = viewpoint.sensor.map_or(ready_made, |_| SENSOR_RANGE);
         let (side, unit) = (f64::from(SIDE), grid.cell / CELL);
-        let corner = (viewpoint.robot / grid.cell)
-            .map(|at| ((at.clamp(-1e9, 1e9) - range) / side).floor() * side);
-        let origin = (corner - Vec3::new(SHIFT, SHIFT, 0.5)) * grid.cell;
+        let tile =
+            (viewpoint.robot / grid.cell).map(|at| ((at.clamp(-1e9, 1e9) - range) / side).floor());
+        let origin = (tile * side - Vec3::new(SHIFT, SHIFT, 0.5)) * grid.cell;
+        let in_cloud =
+            |at: Vec3| viewpoint.cloud_to_odom.inverse_transform_point(&at.into()).coords;
+        let anchor = in_cloud(viewpoint.sensor.unwrap_or(viewpoint.robot)).cast::<f32>();
         let rotation = viewpoint.cloud_to_odom.rotation.to_rotation_matrix().into_inner() / unit;
-        let offset = (viewpoint.cloud_to_odom.translation.vector - origin) / unit;
-        let row = |row| [rotation[(row, 0)], rotation[(row, 1)], rotation[(row, 2)], offset[row]];
+        let offset = (transform_point(&viewpoint.cloud_to_odom, &anchor.cast()) - origin) / unit;
+        let row = |row| {
+            [
+                rotation[(row, 0)],
+                rotation[(row, 1)],
+                rotation[(row, 2)],
+                offset[row] + f64::from(ROUNDER),
+            ]
+        };
         let body = Body::new(&viewpoint.body, grid.cell);
         let Bounds { min, max } = body.bounds;
         let [min, max]: [[u32; 3]; 2] =
             [min, max].map(|at| ((at - origin) / unit).map(|at| at as u32).into());
-        // None divides a usual image width, so the rays cover every column.
-        let ray_stride = [1, 3, 7, 11, 23][(size / SIGHT_RAYS + 1).ilog2().min(4) as usize];
         Self {
-            corner: corner.map(|at| at as i32).into(),
-            clipped: false,
-            rays: Rays::new(viewpoint, ray_stride > 3),
-            placing: Placing { rows: from_fn(row), span: (2.0 * range + side) * CELL },
+            corner: Key(tile.x as i32, tile.y as i32),
+            floor: tile.z as i32 * SIDE,
+            anchor: anchor.into(),
+            from_sensor: viewpoint.sensor.map(|at| (anchor.cast() - in_cloud(at)).cast().into()),
+            placing: Placing {
+                rows: from_fn(|axis| row(axis).map(|term| term as f32)),
+                span: ((2.0 * range + side) * CELL) as u32,
+                body_box: [min, from_fn(|axis| max[axis].saturating_sub(min[axis]))],
+            },
             origin,
             unit,
             body,
-            body_box: [min, from_fn(|axis| max[axis].saturating_sub(min[axis]))],
-            ray_stride,
-            coordinates: [[0.0; BATCH]; 3],
-            positions: [[0; BATCH]; 3],
-            next_ray: 0,
         }
     }
 
-    /// The next terrain points, or `None` at the cloud's end.
-    #[inline]
-    pub fn next_batch(&mut self, points: &mut impl PointSource) -> Option<&Positions> {
-        if !points.load(&mut self.coordinates) {
-            return None;
-        }
-        self.clipped |= place(&self.placing, &self.coordinates, &mut self.positions);
-        if let Some(rays) = &mut self.rays {
-            let [xs, ys, zs] = &self.coordinates;
-            while self.next_ray < BATCH {
-                let point = [xs[self.next_ray], ys[self.next_ray], zs[self.next_ray]];
-                if is_valid(point) {
-                    rays.add(point);
-                }
-                self.next_ray += self.ray_stride;
-            }
-            self.next_ray -= BATCH;
-        }
-        self.leave_out_the_body();
-        Some(&self.positions)
-    }
-
-    fn leave_out_the_body(&mut self) {
-        let Some(ends) = span_within(&self.body_box, &self.positions) else { return };
+    fn leave_out_the_body(&mut self, positions: &mut Positions) {
         let in_odom = |at: [u32; 3]| Vec3::from(at.map(f64::from)) * self.unit + self.origin;
-        if !self.body.approaches(&Bounds { min: in_odom(ends[0]), max: in_odom(ends[1]) }) {
-            return;
-        }
-        for index in 0..BATCH {
-            let at = from_fn(|axis| self.positions[axis][index]);
-            if is_within(&self.body_box, at) && self.body.contains(&in_odom(at)) {
-                self.positions.iter_mut().for_each(|axis| axis[index] = NOWHERE);
+        let within = &self.placing.body_box;
+        for first in (0..BATCH).step_by(GROUP) {
+            let Some(ends) = span_within(within, positions, first) else { continue };
+            if !self.body.approaches(&Bounds { min: in_odom(ends[0]), max: in_odom(ends[1]) }) {
+                continue;
+            }
+            for index in first..first + GROUP {
+                let at = from_fn(|axis| positions[axis][index]);
+                if is_within(within, at) && self.body.contains(&in_odom(at)) {
+                    positions.iter_mut().for_each(|axis| axis[index] = NOWHERE);
+                }
             }
         }
     }
@@ -123,40 +161,41 @@ fn is_within([least, size]: &[[u32; 3]; 2], at: [u32; 3]) -> bool {
 }
 
 impl Placing {
+    /// Returns whether a valid point was out of range, and whether one is in the box round the body.
     #[inline(always)]
-    fn exact(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
-        let along = |[a, b, c, d]: [f64; 4]| a * x + b * y + (c * z + d);
-        [along(self.rows[0]), along(self.rows[1]), along(self.rows[2])]
-    }
-
-    /// Returns whether a valid point was out of range.
-    #[inline(always)]
-    fn place(self, [xs, ys, zs]: &Coordinates, [is, js, ks]: &mut Positions) -> bool {
-        let mut clipped = 0_u32;
+    fn place(self, [xs, ys, zs]: &Coordinates, [is, js, ks]: &mut Positions) -> [bool; 2] {
+        let (mut clipped, mut boxed) = (0_u32, 0_u32);
         for index in 0..BATCH {
-            let point = [xs[index], ys[index], zs[index]];
-            let [i, j, k] = self.exact(point);
-            let holds = |at: f64| (at - 0.5 * self.span).abs() < 0.5 * self.span;
-            let (is_valid, in_range) = (is_valid(point), holds(i) & holds(j) & holds(k));
-            let lost = if is_valid & in_range { 0 } else { NOWHERE };
-            let fixed = |at: f64| (at + ROUNDER).to_bits() as u32 | lost;
-            (is[index], js[index], ks[index]) = (fixed(i), fixed(j), fixed(k));
-            clipped |= if is_valid { lost } else { 0 };
+            let (x, y, z) = (xs[index], ys[index], zs[index]);
+            let along =
+                |[a, b, c, d]: [f32; 4]| (a * x + b * y + c * z + d).to_bits() ^ ROUNDER.to_bits();
+            let (i, j, k) = (along(self.rows[0]), along(self.rows[1]), along(self.rows[2]));
+            let lost =
+                if (i < self.span) & (j < self.span) & (k < self.span) { 0 } else { NOWHERE };
+            let at = [(i | lost) & NOWHERE, (j | lost) & NOWHERE, (k | lost) & NOWHERE];
+            [is[index], js[index], ks[index]] = at;
+            clipped |= if x.is_nan() { 0 } else { lost };
+            boxed += u32::from(is_within(&self.body_box, at));
         }
-        clipped != 0
+        [clipped != 0, boxed != 0]
     }
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
-fn place(placing: &Placing, coordinates: &Coordinates, positions: &mut Positions) -> bool {
+fn place(placing: &Placing, coordinates: &Coordinates, positions: &mut Positions) -> [bool; 2] {
     placing.place(coordinates, positions)
 }
 
-/// The least and the greatest of the positions that are in a box.
-#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
-fn span_within(within: &[[u32; 3]; 2], [is, js, ks]: &Positions) -> Option<[[u32; 3]; 2]> {
+/// The least and the greatest of the positions in a box, among a group of them from the `first`.
+#[multiversion(targets("x86_64+avx2"))]
+fn span_within(
+    within: &[[u32; 3]; 2],
+    [is, js, ks]: &Positions,
+    first: usize,
+) -> Option<[[u32; 3]; 2]> {
+    let (is, js, ks) = (&is[first..][..GROUP], &js[first..][..GROUP], &ks[first..][..GROUP]);
     let (mut least, mut greatest) = ([u32::MAX; 3], [0; 3]);
-    for index in 0..BATCH {
+    for index in 0..GROUP {
         let at = [is[index], js[index], ks[index]];
         let kept = if is_within(within, at) { u32::MAX } else { 0 };
         for axis in 0..3 {
@@ -177,15 +216,15 @@ mod tests {
     #[test]
     fn vector_instructions_place_points_exactly_as_plain_ones_do() {
         let cloud_to_odom = Iso::new(Vec3::new(0.3, -0.2, 1.1), Vec3::new(0.1, 0.9, -0.4));
-        let viewpoint = Viewpoint { cloud_to_odom, ..ready_made(Vec3::zeros()) };
-        let placing = Intake::new(&viewpoint, 225.0, BATCH, &Grid::default()).placing;
+        let sensor = Some(cloud_to_odom.translation.vector);
+        let viewpoint = Viewpoint { cloud_to_odom, sensor, ..ready_made(Vec3::zeros()) };
+        let placing = Intake::new(&viewpoint, &Grid::default()).placing;
         let mut random = rand_pcg::Pcg32::seed_from_u64(1);
         let mut coordinates: Coordinates = from_fn(|_| from_fn(|_| random.random_range(-5.0..5.0)));
-        (coordinates[0][3], coordinates[2][8]) = (f64::NAN, f64::INFINITY);
+        (coordinates[0][3], coordinates[2][8]) = (f32::NAN, f32::INFINITY);
         let [mut plain, mut chosen] = [[[0; BATCH]; 3]; 2];
-        assert!(
-            placing.place(&coordinates, &mut plain) && place(&placing, &coordinates, &mut chosen)
-        );
+        assert_eq!(placing.place(&coordinates, &mut plain), [true, false]);
+        assert_eq!(place(&placing, &coordinates, &mut chosen), [true, false]);
         assert_eq!(plain, chosen);
         assert!((3..BATCH / 2).contains(&plain[0].iter().filter(|&&at| at == NOWHERE).count()));
     }

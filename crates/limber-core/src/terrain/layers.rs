@@ -1,6 +1,6 @@
 //! Splits each column's voxels into layers: a floor, a table top, a ceiling, a stretch of wall.
 
-use super::grid::{Columns, Grid, larger, smaller};
+use super::grid::{Columns, Grid, larger, round, smaller};
 use super::voxels::{Moments, Voxel, Voxels};
 
 /// In one column. More are joined across the smallest gaps, which bounds the work of a query.
@@ -17,7 +17,7 @@ pub enum Shape {
 }
 
 /// A number from 0 to 2, in a byte.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Fraction(u8);
 
 impl Fraction {
@@ -27,12 +27,31 @@ impl Fraction {
 
     #[inline]
     pub fn new(value: f32) -> Self {
-        // Adding 2²³ rounds a number into the low bits of the float.
-        Self((smaller(larger(value * 128.0, 0.0), 255.0) + (1 << 23) as f32).to_bits() as u8)
+        Self(round(smaller(larger(value * 128.0, 0.0), 255.0)) as u8)
     }
 
     pub fn get(self) -> f32 {
         f32::from(self.0) / 128.0
+    }
+}
+
+/// A point in a cell, to a fifteenth of its side.
+#[derive(Debug, Clone, Copy)]
+pub struct Mark(u8);
+
+impl Mark {
+    pub fn new(at: [f32; 2]) -> Self {
+        let [x, y] = at.map(|at| round(15.0 * smaller(larger(at, 0.0), 1.0)) as u8);
+        Self(x | y << 4)
+    }
+
+    /// On the line that parts two sets of points which fill a cell evenly, from their centroids.
+    pub fn between(one: [f32; 2], other: [f32; 2]) -> Self {
+        Self::new([one[0] + other[0] - 0.5, one[1] + other[1] - 0.5])
+    }
+
+    pub fn get(self) -> [f32; 2] {
+        [self.0 & 15, self.0 >> 4].map(|at| f32::from(at) / 15.0)
     }
 }
 
@@ -48,6 +67,8 @@ pub struct Layer {
     pub weight: f32,
     /// The points' centroid within the cell.
     pub at: [Fraction; 2],
+    /// Of an upright layer: a point on its face.
+    pub face: Mark,
     /// How far from the centroid the solid may extend, in cells.
     pub reach: Fraction,
     /// The share of the cell that is taken to bear weight.
@@ -67,6 +88,7 @@ impl Layer {
             top: height,
             weight: 0.0,
             at: [Fraction::HALF; 2],
+            face: Mark(0),
             reach: Fraction::HALF,
             cover: Fraction::new(0.3),
             shape: Shape::Bridged,
@@ -101,7 +123,16 @@ impl Layer {
             layer.bottom -= grid.cells(larger(3.0 * excess, 0.0).sqrt());
         } else {
             layer.shape = Shape::Upright;
-            layer.bottom = grid.cells(Moments::of(&run[..1]).centroid()[2] - 0.5);
+            let [foot_x, foot_y, foot] = run[0].centroid();
+            layer.bottom = grid.cells(run[0].level as f32 + foot - 0.5);
+            // The voxels at its ends hold the treads too.
+            layer.face = match run {
+                [_, middle @ .., _] if !middle.is_empty() => {
+                    let [x, y, _] = Moments::of(middle).centroid();
+                    Mark::new([x, y])
+                }
+                _ => Mark::between([x, y], [foot_x, foot_y]),
+            };
             // Points spread evenly end √3 deviations above their mean.
             layer.top += grid.cells((3.0 * crown.variance()).sqrt());
         }
@@ -116,17 +147,23 @@ pub fn split(voxels: &Voxels, noise: f32, grid: &Grid) -> Columns<Layer> {
     let gap = |below: &Voxel, above: &Voxel| {
         (above.level - below.level) as f32 + above.centroid()[2] - below.centroid()[2]
     };
-    Columns::build(voxels.pool.len(), move |column, layers| {
-        let own = match voxels.column(column) {
-            [] => return,
-            only @ [_] => return layers.push(Layer::of(only, noise, grid)),
-            several => several,
-        };
+    let (mut layers, mut owners) =
+        (Vec::with_capacity(voxels.pool.len()), Vec::with_capacity(voxels.pool.len()));
+    for own in voxels.pool.chunk_by(|a, b| a.column == b.column) {
+        if let [only] = own {
+            layers.push(Layer::of(own, noise, grid));
+            owners.push(only.column);
+            continue;
+        }
         let mut widest = least_gap;
         let runs = |widest: f32| own.chunk_by(move |below, above| gap(below, above) <= widest);
         while own.len() > MAX_LAYERS && runs(widest).count() > MAX_LAYERS {
             widest *= 1.5;
         }
-        runs(widest).for_each(|run| layers.push(Layer::of(run, noise, grid)));
-    })
+        for run in runs(widest) {
+            layers.push(Layer::of(run, noise, grid));
+            owners.push(run[0].column);
+        }
+    }
+    Columns::new(layers, owners)
 }

@@ -2,9 +2,10 @@
 
 use super::bridge::{Bridger, Pass};
 use super::coverage::Coverage;
+use super::digest::Digest;
 use super::drift::{Drift, may_be_misfit};
-use super::grid::{Around, COLUMNS, Grid, Key, SIDE, Tiles};
-use super::intake::Intake;
+use super::grid::{Around, Grid, Key, SIDE, Tiles, floor};
+use super::intake::{self, SENSOR_RANGE};
 use super::neighbours::Neighbourhood;
 use super::noise::Scatter;
 use super::rays::Rays;
@@ -12,11 +13,10 @@ use super::sight::Sight;
 use super::silhouettes::Silhouettes;
 use super::source::PointSource;
 use super::surfaces::Surfaces;
-use super::tally::{Count, Tally};
 use super::tile::Tile;
-use super::voxels::Cloud;
+use super::voxels::{Cloud, Voxel};
 use super::{MapConfig, Terrain, Viewpoint, layers, vacancy};
-use crate::math::{Vec2, Vec3, transform_point};
+use crate::math::{Vec2, Vec3};
 use crate::rig::Rig;
 use smart_default::SmartDefault;
 use std::collections::BTreeSet;
@@ -24,20 +24,10 @@ use std::sync::Arc;
 
 /// Ground is remembered this many cells from the robot: 16 m at full size.
 const WINDOW: f64 = 800.0;
-/// A ready-made map may come only once, so it is taken this far along each axis, in metres.
-const READY_MADE_RANGE: f64 = 64.0;
 /// Past this, the tiles farthest from the robot go.
 const MAX_BYTES: usize = 48 << 20;
-/// A sensor's points are taken this many cells from the robot along each axis: 4.5 m at full size.
-/// Farther off they are sparse, noisy and costly, and the ground will be seen again from nearer.
-const SENSOR_RANGE: f64 = 225.0;
-/// The most hits that wait, and the most tiles that they add to the map before it keeps to its budget.
-const MAX_WAITING: usize = 1 << 18;
-const MAX_NEW_TILES: usize = 4096;
-/// In a map of up to this many tiles, each makes room for a dense cloud's hits at once.
-const FEW_TILES: usize = 256;
-/// The points that drift is measured on, and that tell one cloud from another.
-const SAMPLE: usize = 1024;
+/// The most that a cloud adds to the map before that keeps to its budget.
+const MAX_UNCHECKED_BYTES: usize = 16 << 20;
 /// The clouds in which a sensor's points outweigh those of the ground as it was.
 const SETTLING: u8 = 15;
 /// Past this many, the field of view of the one that was heard longest ago is forgotten.
@@ -87,6 +77,11 @@ impl Mapper {
         })
     }
 
+    /// In metres.
+    pub fn cell_size(&self) -> f64 {
+        self.grid.cell
+    }
+
     /// Names the frame that clouds come in from now on, which tells one sensor from another.
     pub fn listen_to(&mut self, frame: &str) {
         self.frame = frame.chars().take(256).collect();
@@ -95,12 +90,27 @@ impl Mapper {
     /// `points` is any iterator of `[f64; 3]` that can be cloned, in the cloud's frame. Non-finite points
     /// and (0, 0, 0) are dropped here.
     pub fn insert(&mut self, viewpoint: &Viewpoint, points: impl PointSource) {
+        self.insert_digest(viewpoint, &self.digest(viewpoint, points));
+    }
+
+    /// The first half of [`Self::insert`].
+    #[doc(hidden)]
+    pub fn digest(&self, viewpoint: &Viewpoint, points: impl PointSource) -> Digest {
+        intake::digest(viewpoint, points, self.drift.offset, &self.grid)
+    }
+
+    /// The second half. A digest with another size of cell begins a new map, with that size.
+    #[doc(hidden)]
+    pub fn insert_digest(&mut self, viewpoint: &Viewpoint, digest: &Digest) {
+        if digest.cell != self.grid.cell {
+            self.grid = self.grid.with_cell(digest.cell);
+            self.begin_again(0.0);
+        }
         let Some(robot) = self.grid.locate(viewpoint.robot.xy()) else { return };
-        let placed = |point| transform_point(&viewpoint.cloud_to_odom, &point);
-        let sample: Vec<Vec3> = points.sample(SAMPLE).map(placed).collect();
-        let fingerprint =
-            sample.iter().flatten().fold(0_u64, |print, at| print.rotate_left(7) ^ at.to_bits());
-        let is_repeat = std::mem::replace(&mut self.fingerprint, fingerprint) == fingerprint;
+        let placed = |&point: &[f32; 3]| viewpoint.robot + Vec3::from(point.map(f64::from));
+        let sample: Vec<Vec3> = digest.sample.iter().map(placed).collect();
+        let is_repeat =
+            std::mem::replace(&mut self.fingerprint, digest.fingerprint) == digest.fingerprint;
         if std::mem::take(&mut self.is_levelled) && is_repeat {
             self.begin_again(0.0);
         }
@@ -123,12 +133,12 @@ impl Mapper {
                 self.begin_again(misfit);
             }
         }
-        self.merge(viewpoint, robot, points.clone(), is_repeat);
+        self.merge(viewpoint, robot, digest, is_repeat);
         if is_first && let Some(rise) = self.floor_over(viewpoint.robot) {
             self.first = Some((rise, has_sensor));
             if rise.abs() >= noise && may_be_misfit(rise, &self.grid) {
                 self.begin_again(self.drift.offset + rise);
-                self.merge(viewpoint, robot, points, is_repeat);
+                self.merge(viewpoint, robot, digest, is_repeat);
                 self.is_levelled = !has_sensor;
             }
         }
@@ -146,18 +156,15 @@ impl Mapper {
     }
 
     /// `robot` is in cells.
-    fn merge(
-        &mut self,
-        viewpoint: &Viewpoint,
-        robot: Vec2,
-        points: impl PointSource,
-        is_repeat: bool,
-    ) {
+    fn merge(&mut self, viewpoint: &Viewpoint, robot: Vec2, digest: &Digest, is_repeat: bool) {
         self.cloud = self.cloud.wrapping_add(1).max(1);
         // Counting the same points twice would make their noise look like shape.
         let cloud = Cloud { number: self.cloud, replaces: viewpoint.sensor.is_none() || is_repeat };
-        if let Some(rays) = self.gather(&viewpoint.lowered(self.drift.offset), robot, points, cloud)
-        {
+        let rays = Rays::new(&viewpoint.lowered(self.drift.offset), digest);
+        rays.iter().for_each(|rays| self.silhouettes.find(rays, &self.grid));
+        self.absorb(digest, rays.as_ref(), robot, cloud);
+        self.whole &= !digest.is_clipped || rays.is_some();
+        if let Some(rays) = rays {
             self.forget_what_was_seen_through(&rays, robot, viewpoint.robot);
             let touched = self.tiles.values_mut().filter(|tile| tile.cloud == self.cloud);
             touched.for_each(|tile| tile.sensed = self.cloud);
@@ -205,55 +212,25 @@ impl Mapper {
         self.whole
     }
 
-    /// Adds the points to the voxels, and returns a sensor's rays. `robot` is in cells.
-    fn gather(
-        &mut self,
-        viewpoint: &Viewpoint,
-        robot: Vec2,
-        mut points: impl PointSource,
-        cloud: Cloud,
-    ) -> Option<Rays> {
-        let range = viewpoint.sensor.map_or(READY_MADE_RANGE / self.grid.cell, |_| SENSOR_RANGE);
-        let mut intake = Intake::new(viewpoint, range, points.size(), &self.grid);
-        let (mut tally, mut waiting, mut tiles) = (Tally::default(), 0, self.tiles.len());
-        while let Some(batch) = intake.next_batch(&mut points) {
-            waiting += self.scatter(tally.add(batch), intake.corner);
-            if waiting > MAX_WAITING || self.tiles.len() > tiles + MAX_NEW_TILES {
-                self.absorb(cloud, intake.rays.as_mut());
-                self.keep_to_budget(robot);
-                (waiting, tiles) = (0, self.tiles.len());
+    /// Adds the cubes to the voxels. `robot` is in cells.
+    fn absorb(&mut self, digest: &Digest, rays: Option<&Rays>, robot: Vec2, cloud: Cloud) {
+        let rise = ((digest.lowered - self.drift.offset) / self.grid.cell).clamp(-1e6, 1e6);
+        let (floor, rise) = (digest.floor + floor(rise), (rise - rise.floor()) as f32);
+        let mut unchecked = 0;
+        for &(key, ref cubes) in &digest.tiles {
+            let mut hits: Vec<_> =
+                cubes.iter().map(|cube| Voxel::new(cube, (floor, rise), cloud.number)).collect();
+            if let Some(rays) = rays {
+                self.silhouettes.drop_flying(&mut hits, key, rays, &self.grid);
             }
-        }
-        self.scatter(tally.finish(), intake.corner);
-        self.absorb(cloud, intake.rays.as_mut());
-        self.whole &= !intake.clipped || viewpoint.sensor.is_some();
-        intake.rays
-    }
-
-    /// Leaves each count with its tile, and returns their number.
-    fn scatter(&mut self, counts: &[Count], corner: [i32; 3]) -> usize {
-        for (key, hit) in counts.iter().map(|count| count.hit(corner)) {
-            let is_small = self.tiles.len() < FEW_TILES;
-            let hits = &mut self.tiles.entry(key).or_default().hits;
-            if hits.is_empty() && is_small {
-                hits.reserve(COLUMNS + COLUMNS / 2);
-            }
-            hits.push(hit);
-        }
-        counts.len()
-    }
-
-    fn absorb(&mut self, cloud: Cloud, mut rays: Option<&mut Rays>) {
-        if let Some(rays) = &mut rays {
-            rays.sort();
-            self.silhouettes.find(rays, &self.grid);
-        }
-        for (&key, tile) in self.tiles.iter_mut().filter(|(_, tile)| !tile.hits.is_empty()) {
-            if let Some(rays) = &rays {
-                tile.drop_flying_hits(key, rays, &self.silhouettes, &self.grid);
-            }
-            tile.voxels.absorb(&std::mem::take(&mut tile.hits), cloud);
+            let tile = self.tiles.entry(key).or_default();
+            tile.voxels.absorb(hits, cloud);
             tile.cloud = cloud.number;
+            unchecked += tile.bytes();
+            if unchecked > MAX_UNCHECKED_BYTES {
+                self.keep_to_budget(robot);
+                unchecked = 0;
+            }
         }
     }
 

@@ -20,14 +20,15 @@
 //! assert_eq!(frame.status.terrain_revision, 1);
 //! ```
 //!
-//! A cloud loses its `drift` and the flying pixels at its `silhouettes`, and its points gather in
-//! `voxels`. Each column's voxels become `layers`, which are compared with their `neighbours`; a
+//! The `intake` makes a `digest` of a cloud. That loses its `drift` and the flying pixels at its `silhouettes`, and
+//! gathers in `voxels`. Each column's voxels become `layers`, which are compared with their `neighbours`; a
 //! `bridge` fills what a sparse scan missed; and the `surfaces` that result are what a snapshot holds.
 //! Every stage works tile by tile, and only where a cloud changed something.
 
 mod body;
 mod bridge;
 mod coverage;
+mod digest;
 mod drift;
 mod footprint;
 mod grid;
@@ -48,6 +49,7 @@ mod self_filter;
 mod sight;
 mod silhouettes;
 mod snapshot;
+mod sort;
 mod source;
 mod spans;
 mod support;
@@ -56,6 +58,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod trace;
 mod vacancy;
 mod vetting;
 mod voxels;
@@ -67,7 +70,10 @@ pub(crate) use placed::Placed;
 pub use snapshot::Terrain;
 pub(crate) use spans::Span;
 #[doc(hidden)]
-pub use {self_filter::capsules, source::Packed, vetting::Unfit, vetting::vet};
+pub use {
+    digest::Cube, digest::Digest, grid::Key, rays::Return, self_filter::capsules, source::Packed,
+    vetting::Unfit, vetting::vet,
+};
 
 /// The sizes of a map. [`Mapper::for_rig`] takes them from a rig.
 #[derive(Debug, Clone, Copy)]

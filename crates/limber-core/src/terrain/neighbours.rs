@@ -1,7 +1,7 @@
 //! Judges each layer by the cells round it: where it goes on, where it ends, and whether it is real.
 
-use super::grid::{Around, Grid, MAX_SLOPE, SIDE, STEPS, larger};
-use super::layers::{Fraction, Layer, Shape};
+use super::grid::{Around, Grid, MAX_SLOPE, SIDE, STEPS, cell_of, larger};
+use super::layers::{Layer, Shape};
 use super::ring::{Planes, Ring, Verdict};
 
 pub struct Neighbourhood<'a> {
@@ -25,23 +25,26 @@ impl Neighbourhood<'_> {
     pub fn judge(&self) -> Vec<Layer> {
         let Some(tile) = self.layers.0[4] else { return Vec::new() };
         let (planes, mut judged) = (Planes::new(&self.layers), tile.items.clone());
-        let mut next = judged.iter_mut();
         for y in (0..SIDE as usize).filter(|&y| tile.rows[y] != 0) {
             let row = planes.judge_row(y, link_tolerance(self.noise, self.grid), self.noise);
-            for (x, column) in tile.row(y).enumerate() {
-                for (index, layer) in (0..column.len()).zip(&mut next) {
-                    let (cell, under) = ([x as i32, y as i32], column[..index].last());
-                    let verdict =
-                        row.verdict(x).unwrap_or_else(|| self.verdict(layer, under, cell));
-                    layer.stray =
-                        verdict.may_be_stray && self.is_stray(layer, cell, parting(layer, under));
-                    if layer.shape == Shape::Flat {
-                        layer.top = verdict.top;
-                    }
-                    layer.reach = Fraction::new(verdict.reach);
-                    (layer.cover, layer.links) =
-                        (Fraction::new(verdict.cover), verdict.links as u8);
+            for index in tile.row(y) {
+                let (column, layer) = (tile.owners[index], &mut judged[index]);
+                let cell @ [x, _] = cell_of(column.into());
+                let under = || {
+                    Some(
+                        &tile.items
+                            [index.checked_sub(1).filter(|&at| tile.owners[at] == column)?],
+                    )
+                };
+                let verdict =
+                    row.verdict(x as usize).unwrap_or_else(|| self.verdict(layer, under(), cell));
+                layer.stray =
+                    verdict.may_be_stray && self.is_stray(layer, cell, parting(layer, under()));
+                if layer.shape == Shape::Flat {
+                    layer.top = verdict.top;
                 }
+                (layer.reach, layer.cover, layer.links) =
+                    (verdict.reach, verdict.cover, verdict.links);
             }
         }
         judged
@@ -139,7 +142,7 @@ mod tests {
     fn a_row_at_a_time_gives_exactly_what_a_layer_at_a_time_does() {
         let mut random = rand_pcg::Pcg32::seed_from_u64(1);
         let tiles: [Columns<Layer>; 9] = std::array::from_fn(|_| {
-            Columns::build(0, |_, layers| {
+            Columns::default().edited([u32::MAX; SIDE as usize], |_, layers| {
                 for level in 0..[0, 2, 1][random.random_range(0..30).min(2)] {
                     let height = level as f32 + random.random_range(0.0..0.05);
                     let shape = [Shape::Upright, Shape::Flat][random.random_range(0..9).min(1)];

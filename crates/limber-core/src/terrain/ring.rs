@@ -3,8 +3,8 @@
 //! Nearly every column has one layer or none. Those are laid out as planes of numbers, on which
 //! vector instructions judge a row at a time.
 
-use super::grid::{Around, SIDE, STEPS, larger, smaller};
-use super::layers::{Layer, Shape};
+use super::grid::{Around, Columns, SIDE, STEPS, cell_of, larger, smaller};
+use super::layers::{Fraction, Layer, Shape};
 use multiversion::multiversion;
 
 /// A layer with this many times fewer points than the next cell's, over lower ground, is noise that
@@ -35,9 +35,9 @@ pub struct Ring {
 pub struct Verdict {
     /// For a flat layer.
     pub top: f32,
-    pub reach: f32,
-    pub cover: f32,
-    pub links: u32,
+    pub reach: Fraction,
+    pub cover: Fraction,
+    pub links: u8,
     /// It is barely joined to anything, and over lower ground.
     pub may_be_stray: bool,
 }
@@ -99,17 +99,19 @@ impl Ring {
         Verdict {
             top: height + if is_narrow { height - bottom } else { smoothed },
             // The fewer the points, the farther the true edge may lie beyond the last of them.
-            reach: 0.55 * smaller(weight / usual, 1.0) + 0.5 / larger(usual.sqrt(), 1.0),
-            cover: if is_fringe { 0.0 } else { cover },
-            links: self.links,
+            reach: Fraction::new(
+                0.55 * smaller(weight / usual, 1.0) + 0.5 / larger(usual.sqrt(), 1.0),
+            ),
+            cover: Fraction::new(if is_fringe { 0.0 } else { cover }),
+            links: self.links as u8,
             may_be_stray: (self.linked < 5.0) & self.is_over_ground,
         }
     }
 }
 
-/// The columns of a tile, and of its frame, that have exactly one layer.
+/// A layer of each column of a tile, and of its frame.
 pub struct Planes {
-    /// NaN in any other column.
+    /// NaN in an empty column.
     height: [[f32; FRAMED]; FRAMED],
     bottom: [[f32; FRAMED]; FRAMED],
     /// Negative for a layer that is not flat.
@@ -122,10 +124,10 @@ pub struct Planes {
 #[derive(Default)]
 pub struct Row {
     top: [f32; ROW],
-    reach: [f32; ROW],
-    cover: [f32; ROW],
-    /// With `may_be_stray` above the eight links.
-    links: [u32; ROW],
+    reach: [Fraction; ROW],
+    cover: [Fraction; ROW],
+    links: [u8; ROW],
+    may_be_stray: [bool; ROW],
     /// A bit for each column that has several layers, or is beside one that has.
     crowded: u64,
 }
@@ -139,20 +141,25 @@ impl Planes {
             weight: [[0.0; FRAMED]; FRAMED],
             crowded: [0; FRAMED],
         };
-        for y in -1..=SIDE {
-            let row = (y + 1) as usize;
-            let mut lay = |at: usize, column: &[Layer]| match column {
-                [] => {}
-                [only] => {
-                    (planes.height[row][at], planes.bottom[row][at]) = (only.height, only.bottom);
-                    planes.weight[row][at] =
-                        if only.shape == Shape::Flat { only.weight } else { -only.weight };
+        let mut lay = |[x, y]: [i32; 2], layer: &Layer, is_second: bool| {
+            let (at, row) = ((x + 1) as usize, (y + 1) as usize);
+            (planes.height[row][at], planes.bottom[row][at]) = (layer.height, layer.bottom);
+            planes.weight[row][at] =
+                if layer.shape == Shape::Flat { layer.weight } else { -layer.weight };
+            if is_second {
+                planes.crowded[row] |= 1 << at;
+            }
+        };
+        let mut last = usize::MAX;
+        layers.0[4].into_iter().flat_map(Columns::iter).for_each(|(column, layer)| {
+            lay(cell_of(column), layer, std::mem::replace(&mut last, column) == column);
+        });
+        for along in -1..SIDE {
+            for [x, y] in [[along, -1], [SIDE, along], [along + 1, SIDE], [-1, along + 1]] {
+                for (index, layer) in layers.get(x, y).iter().enumerate().take(2) {
+                    lay([x, y], layer, index > 0);
                 }
-                _ => planes.crowded[row] |= 1 << at,
-            };
-            lay(0, layers.get(-1, y));
-            lay(FRAMED - 1, layers.get(SIDE, y));
-            layers.middle_row(y).enumerate().for_each(|(x, column)| lay(x + 1, column));
+            }
         }
         planes
     }
@@ -181,7 +188,7 @@ fn judge_row(planes: &Planes, y: usize, tolerance: f32, noise: f32, row: &mut Ro
         }
         let verdict = ring.verdict([height, bottoms[x + 1], weights[1][x + 1].abs()], false, noise);
         (row.top[x], row.reach[x], row.cover[x]) = (verdict.top, verdict.reach, verdict.cover);
-        row.links[x] = verdict.links | u32::from(verdict.may_be_stray) << 8;
+        (row.links[x], row.may_be_stray[x]) = (verdict.links, verdict.may_be_stray);
     }
 }
 
@@ -193,8 +200,8 @@ impl Row {
             top: self.top[x],
             reach: self.reach[x],
             cover: self.cover[x],
-            links: self.links[x] & 0xff,
-            may_be_stray: self.links[x] > 0xff,
+            links: self.links[x],
+            may_be_stray: self.may_be_stray[x],
         })
     }
 }

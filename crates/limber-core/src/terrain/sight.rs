@@ -55,22 +55,18 @@ impl Sight {
     pub fn take_in(&mut self, rays: &Rays) {
         let (before, cloud) = (self.cloud, self.cloud.wrapping_add(1).max(1));
         let ([mut min, mut max], [mut least, mut most]) = (self.corners, self.ranges);
-        let (mut filled, mut again) = (0_u32, 0_u32);
-        for (bin, ray) in rays.iter() {
-            let (range, last) = (ray.norm_squared(), self.returned[bin]);
-            let is_nearest = (last != cloud) | (range < self.nearest[bin][3]);
-            let new = [ray.x, ray.y, ray.z, range];
-            self.nearest[bin] =
-                *std::hint::select_unpredictable(is_nearest, &new, &self.nearest[bin]);
-            (self.returned[bin], self.closest[bin]) =
-                (cloud, larger(self.closest[bin], range.recip()));
-            (filled, again) =
-                (filled + u32::from(last != cloud), again + u32::from(last == before));
-            (min, max) = (min.zip_map(&ray, smaller), max.zip_map(&ray, larger));
-            (least, most) = (smaller(least, range), larger(most, range));
+        let mut again = 0;
+        for filled in &rays.filled {
+            let (bin, ray) = (filled.bin as usize, rays.get(filled.nearest as usize));
+            again += usize::from(std::mem::replace(&mut self.returned[bin], cloud) == before);
+            self.nearest[bin] = [ray.x, ray.y, ray.z, filled.least];
+            self.closest[bin] = larger(self.closest[bin], filled.least.recip());
+            (least, most) = (smaller(least, filled.least), larger(most, filled.most));
         }
+        (min, max) =
+            (min.zip_map(&rays.corners[0], smaller), max.zip_map(&rays.corners[1], larger));
         (self.cloud, self.corners, self.ranges) = (cloud, [min, max], [least, most]);
-        self.is_steady = 2 * again > filled;
+        self.is_steady = 2 * again > rays.filled.len();
     }
 
     /// A box in `odom` that holds all that the sensor may be looking at.

@@ -1,9 +1,8 @@
-//! The map as the control thread sees it, and its traces.
+//! The map as the control thread sees it.
 
 use super::footprint::Footprint;
-use super::grid::{COLUMNS, Grid, Key, STEPS, Tiles, cell_of, column_of, floor, larger};
+use super::grid::{COLUMNS, Grid, Tiles, cell_of, larger};
 use super::layers::{Layer, Shape};
-use super::plane::PlaneFit;
 use super::surfaces::Surfaces;
 use super::{Band, Patch, Unsupported};
 use crate::math::{Vec2, Vec3};
@@ -34,45 +33,6 @@ impl Terrain {
     /// Grows with every snapshot; zero before any cloud.
     pub fn revision(&self) -> u64 {
         self.revision
-    }
-
-    /// The height of the first surface below `band.high`, seen or bridged.
-    pub fn trace_down(&self, at: Vec2, band: Band) -> Result<f64, Unsupported> {
-        let at = self.grid.locate(at).ok_or(Unsupported::Unseen)?;
-        let [x, y] = [floor(at.x), floor(at.y)];
-        let key = Key::of_cell(x, y);
-        let tile = self.tiles.get(&key).ok_or(Unsupported::Unseen)?;
-        let layer = self.first_below(tile.columns.get(column_of(x, y)), band)?;
-        if layer.shape != Shape::Flat {
-            return Ok(layer.height.into());
-        }
-        // A plane through the cell and its neighbours follows a slope, and averages the noise.
-        let query = [at.x - f64::from(x), at.y - f64::from(y)].map(|offset| offset as f32);
-        let mut fit = PlaneFit::default();
-        let mut add = |other: &Layer, step: [i32; 2]| {
-            let offset = [0, 1].map(|axis| step[axis] as f32 + other.at[axis].get() - query[axis]);
-            fit.add(offset, other.height - layer.height, other.weight.min(16.0));
-        };
-        add(layer, [0, 0]);
-        let tolerance = super::neighbours::link_tolerance(tile.noise, &self.grid);
-        for step @ [dx, dy] in STEPS {
-            let beside = Key::of_cell(x + dx, y + dy);
-            let Some(tile) = (beside == key).then_some(tile).or_else(|| self.tiles.get(&beside))
-            else {
-                continue;
-            };
-            let continues = |other: &&Layer| {
-                other.shape == Shape::Flat && (other.height - layer.height).abs() <= tolerance
-            };
-            if let Some(other) = tile.columns.get(column_of(x + dx, y + dy)).iter().find(continues)
-            {
-                add(other, step);
-            }
-        }
-        let rise = fit.solve().map_or(0.0, |fitted| {
-            if fitted.significance > 10.0 { fitted.tilted.height } else { fitted.level.height }
-        });
-        Ok(f64::from(layer.height) + f64::from(rise))
     }
 
     /// The layer that a trace down a column ends on.

@@ -3,17 +3,18 @@
 use crate::math::Vec3;
 use multiversion::multiversion;
 
-pub const BATCH: usize = 32;
+pub const BATCH: usize = 128;
 
 /// Each coordinate in an array of its own, so that vector instructions take several points at once.
-pub type Coordinates = [[f64; BATCH]; 3];
+pub type Coordinates = [[f32; BATCH]; 3];
 
 pub trait PointSource: Clone {
     /// About how many points are left.
     fn size(&self) -> usize;
 
-    /// Returns false at the cloud's end. What is left of a last batch is made invalid.
-    fn load(&mut self, batch: &mut Coordinates) -> bool;
+    /// Gives each point from `origin`, so that a cloud in a far-off frame keeps its precision. The x of an invalid
+    /// one is not finite, as is that of what is left of a last batch. Returns false at the cloud's end.
+    fn load(&mut self, origin: [f32; 3], batch: &mut Coordinates) -> bool;
 
     /// Every so many of the points that are left, valid or not.
     fn every(&self, stride: usize) -> impl Iterator<Item = [f64; 3]>;
@@ -41,13 +42,15 @@ impl<Points: Iterator<Item = [f64; 3]> + Clone> PointSource for Points {
     }
 
     #[inline(never)]
-    fn load(&mut self, [xs, ys, zs]: &mut Coordinates) -> bool {
+    fn load(&mut self, origin: [f32; 3], [xs, ys, zs]: &mut Coordinates) -> bool {
         for index in 0..BATCH {
             let Some(point) = self.next() else {
-                xs[index..].fill(f64::NAN);
+                xs[index..].fill(f32::NAN);
                 return index > 0;
             };
-            [xs[index], ys[index], zs[index]] = point;
+            let from_origin = |axis: usize| (point[axis] - f64::from(origin[axis])) as f32;
+            let x = if is_valid(point) { from_origin(0) } else { f32::NAN };
+            [xs[index], ys[index], zs[index]] = [x, from_origin(1), from_origin(2)];
         }
         true
     }
@@ -70,42 +73,67 @@ impl PointSource for Packed<'_> {
         self.bytes.chunks_exact(self.step).step_by(stride).map(point)
     }
 
-    fn load(&mut self, batch: &mut Coordinates) -> bool {
+    fn load(&mut self, origin: [f32; 3], batch: &mut Coordinates) -> bool {
         let bytes;
         (bytes, self.bytes) = self.bytes.split_at(self.bytes.len().min(BATCH * self.step));
-        load_whole(bytes, self.step, batch) || bytes.chunks_exact(self.step).map(point).load(batch)
+        load_whole(bytes, self.step, origin, batch)
+            || bytes.chunks_exact(self.step).map(point).load(origin, batch)
     }
 }
 
 fn point(bytes: &[u8]) -> [f64; 3] {
-    [0, 4, 8].map(|offset| coordinate(bytes, offset))
+    [0, 4, 8].map(|offset| coordinate(bytes, offset).into())
 }
 
 #[inline(always)]
-fn coordinate(point: &[u8], offset: usize) -> f64 {
-    f32::from_le_bytes(*point[offset..].first_chunk().expect("a point has 12 bytes")).into()
+fn coordinate(point: &[u8], offset: usize) -> f32 {
+    f32::from_le_bytes(*point[offset..].first_chunk().expect("a point has 12 bytes"))
 }
 
 /// Returns false unless it is a whole batch, of one of the usual steps.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
-fn load_whole(bytes: &[u8], step: usize, batch: &mut Coordinates) -> bool {
+fn load_whole(bytes: &[u8], step: usize, origin: [f32; 3], batch: &mut Coordinates) -> bool {
     match step {
-        12 => load_with::<12>(bytes, batch),
-        16 => load_with::<16>(bytes, batch),
-        32 => load_with::<32>(bytes, batch),
+        12 => load_with::<12>(bytes, origin, batch),
+        16 => load_with::<16>(bytes, origin, batch),
+        32 => load_with::<32>(bytes, origin, batch),
         _ => false,
     }
 }
 
 #[inline(always)]
-fn load_with<const STEP: usize>(bytes: &[u8], [xs, ys, zs]: &mut Coordinates) -> bool {
+fn load_with<const STEP: usize>(
+    bytes: &[u8],
+    origin: [f32; 3],
+    [xs, ys, zs]: &mut Coordinates,
+) -> bool {
     let Some(points) = bytes.as_chunks::<STEP>().0.first_chunk::<BATCH>() else { return false };
-    for (index, point) in points.iter().enumerate() {
-        xs[index] = coordinate(point, 0);
-        ys[index] = coordinate(point, 4);
-        zs[index] = coordinate(point, 8);
+    for (block, points) in points.as_chunks::<16>().0.iter().enumerate() {
+        (0..16 * STEP).step_by(64).for_each(|line| {
+            prefetch(points.as_ptr().cast::<u8>().wrapping_add(BATCH * STEP + line))
+        });
+        for (index, point) in (16 * block..).zip(points) {
+            (xs[index], ys[index], zs[index]) =
+                (coordinate(point, 0), coordinate(point, 4), coordinate(point, 8));
+        }
+    }
+    for index in 0..BATCH {
+        let (x, y, z) = (xs[index], ys[index], zs[index]);
+        let size = x.abs() + y.abs() + z.abs();
+        xs[index] = if (size > 0.0) & (size < f32::INFINITY) { x - origin[0] } else { f32::NAN };
+        (ys[index], zs[index]) = (y - origin[1], z - origin[2]);
     }
     true
+}
+
+/// The processor fetches too little ahead by itself, since it stops while a batch is added up.
+#[inline(always)]
+fn prefetch(_byte: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch of any address is only a hint.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_byte.cast());
+    }
 }
 
 #[cfg(test)]
@@ -114,8 +142,8 @@ mod tests {
 
     fn all(mut source: impl PointSource) -> Vec<[f64; 3]> {
         let (mut batch, mut points) = ([[0.0; BATCH]; 3], Vec::new());
-        while source.load(&mut batch) {
-            points.extend((0..BATCH).map(|index| batch.map(|axis| axis[index])));
+        while source.load([1.0; 3], &mut batch) {
+            points.extend((0..BATCH).map(|index| batch.map(|axis| f64::from(axis[index]) + 1.0)));
         }
         points.retain(|point| !point[0].is_nan());
         points
@@ -123,15 +151,16 @@ mod tests {
 
     #[test]
     fn packed_points_of_any_step_and_number_load_exactly() {
-        for (step, count) in [(12, 64), (16, 100), (20, 33), (32, 65), (16, 0)] {
+        for (step, count) in [(12, 256), (16, 400), (20, 129), (32, 257), (16, 0)] {
             let points: Vec<_> = (0..count).map(f64::from).map(|n| [n, -n, 0.25 * n]).collect();
             let pack = |point: &[f64; 3]| {
                 let xyz = point.map(|value| (value as f32).to_le_bytes()).concat();
                 [xyz, vec![0xff; step - 12]].concat()
             };
             let bytes: Vec<u8> = points.iter().flat_map(pack).collect();
-            assert_eq!(all(Packed { bytes: &bytes, step }), points);
-            assert_eq!(all(points.iter().copied()), points);
+            let valid = points.get(1..).unwrap_or_default();
+            assert_eq!(all(Packed { bytes: &bytes, step }), valid);
+            assert_eq!(all(points.iter().copied()), valid);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::bridge::{Bridger, Fills};
 use super::grid::{Columns, MAX_SLOPE, STEPS, cell_of, larger};
-use super::layers::{Fraction, Layer, Shape};
+use super::layers::{Fraction, Layer, Mark, Shape};
 use super::neighbours::link_tolerance;
 
 /// Layers closer than this many cells are one solid, of which a sparse scan caught only parts.
@@ -33,17 +33,21 @@ impl Surfaces {
         let none = Columns::default();
         let [seen, patches] =
             [&bridger.seen, &bridger.patches].map(|all| all.0[4].unwrap_or(&none));
-        let expected = seen.items.len() + patches.items.len();
-        let columns = Columns::build(expected, |column, layers: &mut Vec<Layer>| {
-            let (cell @ [x, y], start) = (cell_of(column), layers.len());
-            let is_inferred = (fills.rows[y as usize] | patches.rows[y as usize]) >> x & 1 != 0;
-            match seen.get(column) {
-                [] if !is_inferred => return,
-                [only] if !is_inferred && !only.stray && only.cover == Fraction::ONE => {
-                    return layers.push(*only);
-                }
-                _ => bridger.column(cell).for_each(|layer| layers.push(*layer)),
+        // Most columns hold one seen layer, which is not in doubt.
+        let (mut rows, mut last) =
+            (std::array::from_fn(|y| fills.rows[y] | patches.rows[y]), usize::MAX);
+        for (column, layer) in seen.iter() {
+            if (std::mem::replace(&mut last, column) == column)
+                | layer.stray
+                | (layer.cover != Fraction::ONE)
+            {
+                let [x, y] = cell_of(column);
+                rows[y as usize] |= 1 << x;
             }
+        }
+        let columns = seen.edited(rows, |column, layers| {
+            let (cell @ [x, y], start) = (cell_of(column), layers.len());
+            bridger.column(cell).for_each(|layer| layers.push(*layer));
             fills.heights(x, y).for_each(|height| layers.push(Layer::bridged(height)));
             if layers.len() > start + 1 {
                 layers[start..].sort_by(|a, b| b.height.total_cmp(&a.height));
@@ -79,6 +83,13 @@ fn join(column: &mut [Layer], gap: f32) -> usize {
             column[last].bottom = column[last].bottom.min(lower.bottom);
             if column[last].shape == Shape::Flat {
                 column[last].shape = Shape::Upright;
+                column[last].face = match lower.shape {
+                    Shape::Upright => lower.face,
+                    _ => Mark::between(
+                        column[last].at.map(Fraction::get),
+                        lower.at.map(Fraction::get),
+                    ),
+                };
             }
         }
     }

@@ -1,124 +1,186 @@
-//! Adds up the points of each cube in a table small enough for the cache, so that the map is visited
-//! about once for each cube, not once for each point.
+//! Adds up the points of each cube, by way of a table small enough for the cache.
 
-use super::grid::{Key, column_of};
+use super::digest::{Cube, STEPS_IN_CELL};
+use super::grid::{Key, SIDE, round, smaller};
+use super::sort::{bits, sort_by_bits};
 use super::source::BATCH;
-use super::voxels::Hit;
 use multiversion::multiversion;
 use smart_default::SmartDefault;
+use std::array::from_fn;
+use std::hint::select_unpredictable;
+use std::mem::take;
 
-/// Positions are fixed-point numbers of cells, with this many bits after the point.
-pub const FRACTION_BITS: u32 = 14;
+/// Positions are fixed-point numbers of cells, with this many bits before the point and after it.
+const CELL_BITS: u32 = 13;
+pub const FRACTION_BITS: u32 = 10;
 /// Each coordinate of a point that is left out.
-pub const NOWHERE: u32 = u32::MAX;
+pub const NOWHERE: u32 = (1 << (CELL_BITS + FRACTION_BITS)) - 1;
 const FRACTION: u32 = (1 << FRACTION_BITS) - 1;
+/// The bits of the fractions of x and y that are summed.
+const ACROSS_BITS: u32 = 6;
+/// The sums hold two to this many points, which is more than any cube needs.
+const POINT_BITS: u32 = 17;
 const SLOTS: usize = 4096;
-/// After this many batches a sum could overflow.
-const MAX_BATCHES: usize = (1 << 17) / BATCH;
-const ONE_POINT: u64 = 1 << 46;
-const NO_CUBE: u64 = cube([NOWHERE; 3]);
+const TOGETHER: usize = 8;
+/// The most counts that are sorted at once.
+const MAX_COUNTS: usize = 1 << 19;
+
+// From its top, a count's name is its tile's y and x, its column, its level and its place among the sums.
+const LEVEL: u32 = 24;
+const COLUMN: u32 = LEVEL + CELL_BITS;
+const TILE: u32 = COLUMN + 2 * SIDE.ilog2();
+const TILE_BITS: u32 = CELL_BITS - SIDE.ilog2();
 
 pub type Positions = [[u32; BATCH]; 3];
 
-/// Some points of one cube.
-#[derive(Debug, Clone, Copy)]
-#[repr(C, align(32))]
-pub struct Count {
-    /// The sum of the fractions of x, and above it that of y.
-    xy: u64,
-    cube: u64,
-    z: u32,
-    /// The sum of the squares of z, and above it the number of points.
-    zz_points: u64,
-}
-
-impl Count {
-    const NONE: Self = Self { cube: NO_CUBE, xy: 0, z: 0, zz_points: 0 };
-
-    /// `corner` is the cell that positions count from.
-    #[inline]
-    pub fn hit(&self, corner: [i32; 3]) -> (Key, Hit) {
-        let cell = |axis: usize| corner[axis] + ((self.cube >> (20 * axis)) as i32 & 0xf_ffff);
-        let unit = 1.0 / (1 << FRACTION_BITS) as f32;
-        let sum = |fractions: u32| fractions as i32 as f32 * unit;
-        let hit = Hit {
-            column: column_of(cell(0), cell(1)) as u16,
-            is_behind: false,
-            level: cell(2),
-            weight: (self.zz_points / ONE_POINT) as f32,
-            sum: [sum(self.xy as u32), sum((self.xy >> 32) as u32), sum(self.z)],
-            sum_zz: (self.zz_points % ONE_POINT) as f32 * unit * unit,
-        };
-        (Key::of_cell(cell(0), cell(1)), hit)
-    }
-}
+/// The sums of x, of y and of one; and those of z and of its square.
+type Sums = [u64; 2];
+const ACROSS_SUM: u32 = ACROSS_BITS + POINT_BITS;
+const HEIGHT_SUM: u32 = FRACTION_BITS + POINT_BITS;
 
 #[derive(SmartDefault)]
 pub struct Tally {
-    #[default(vec![Count::NONE; SLOTS].try_into().expect("there are as many as it takes"))]
-    slots: Box<[Count; SLOTS]>,
-    batches: usize,
-    #[default(Vec::with_capacity(SLOTS + BATCH))]
-    finished: Vec<Count>,
+    /// The name of the last count that fell on each.
+    #[default(Box::new([u64::MAX; SLOTS]))]
+    slots: Box<[u64; SLOTS]>,
+    /// A cube has another count each time that it comes back into the table.
+    names: Vec<u64>,
+    sums: Vec<Sums>,
+    counts: usize,
+    /// Since the table was emptied.
+    points: usize,
 }
 
 impl Tally {
-    /// Returns what had to leave the table.
-    pub fn add(&mut self, positions: &Positions) -> &[Count] {
-        self.finished.clear();
-        add(positions, &mut self.slots, &mut self.finished);
-        self.batches += 1;
-        if self.batches == MAX_BATCHES {
-            self.empty();
+    /// Returns whether it should now be drained.
+    pub fn add(&mut self, positions: &Positions) -> bool {
+        if self.points == 1 << POINT_BITS {
+            self.slots.fill(u64::MAX);
+            self.points = 0;
         }
-        &self.finished
+        self.points += BATCH;
+        if self.names.len() < self.counts + BATCH {
+            self.names.resize(self.counts + 8 * BATCH, 0);
+            self.sums.resize(self.names.len(), [0; 2]);
+        }
+        self.counts = add(positions, &mut self.slots, &mut self.names, &mut self.sums, self.counts);
+        self.counts > MAX_COUNTS
     }
 
-    /// Returns all that is left in the table.
-    pub fn finish(&mut self) -> &[Count] {
-        self.finished.clear();
-        self.empty();
-        &self.finished
-    }
-
-    fn empty(&mut self) {
-        let counts = self.slots.iter_mut().map(|slot| std::mem::replace(slot, Count::NONE));
-        self.finished.extend(counts.filter(|count| count.cube != NO_CUBE));
-        self.batches = 0;
+    /// Appends the cubes of each tile. Positions count from the `corner` of a tile.
+    pub fn drain(&mut self, corner: Key, tiles: &mut Vec<(Key, Vec<Cube>)>) {
+        let (mut names, sums) = (take(&mut self.names), take(&mut self.sums));
+        names.truncate(take(&mut self.counts));
+        self.points = 1 << POINT_BITS;
+        for digit in [LEVEL..COLUMN, COLUMN..TILE, TILE..TILE + 2 * TILE_BITS] {
+            sort_by_bits(&mut names, digit);
+        }
+        names.truncate(names.partition_point(|&name| name < cube([NOWHERE; 3])));
+        let (mut rest, mut own) = (&mut names[..], Vec::new());
+        while let Some(&first) = rest.first() {
+            let tile;
+            (tile, rest) =
+                rest.split_at_mut(rest.partition_point(|name| name >> TILE == first >> TILE));
+            own.clear();
+            own.extend(tile.iter().map(|&name| sums[bits(name, 0..LEVEL) as usize]));
+            let count = pool(tile, &mut own);
+            let [x, y] = [TILE, TILE + TILE_BITS].map(|at| bits(first, at..at + TILE_BITS) as i32);
+            tiles.push((Key(corner.0 + x, corner.1 + y), average(&tile[..count], &own)));
+        }
     }
 }
 
 #[inline(always)]
-const fn cube([i, j, k]: [u32; 3]) -> u64 {
-    (i >> FRACTION_BITS) as u64
-        | ((j >> FRACTION_BITS) as u64) << 20
-        | ((k >> FRACTION_BITS) as u64) << 40
+fn cube([i, j, k]: [u32; 3]) -> u64 {
+    let (i, j, side) = (i >> FRACTION_BITS, j >> FRACTION_BITS, SIDE as u32);
+    let place = (((j / side) << TILE_BITS | (i / side)) * side + j % side) * side + i % side;
+    (place as u64) << COLUMN | ((k >> FRACTION_BITS) as u64) << LEVEL
 }
 
+/// Returns the number of counts. No branch depends on the points, since noise would make it a toss-up.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
-fn add([is, js, ks]: &Positions, slots: &mut [Count; SLOTS], finished: &mut Vec<Count>) {
-    let (mut places, mut cubes) = ([0; BATCH], [0; BATCH]);
-    let (mut xys, mut zs) = ([0; BATCH], [0; BATCH]);
+fn add(
+    [is, js, ks]: &Positions,
+    slots: &mut [u64; SLOTS],
+    names: &mut [u64],
+    sums: &mut [Sums],
+    mut counts: usize,
+) -> usize {
+    let (mut hashes, mut lows, mut highs) = ([0; BATCH], [0; BATCH], [0; BATCH]);
     for index in 0..BATCH {
         let (i, j, k) = (is[index], js[index], ks[index]);
         // Neighbouring rows of a scan, in any direction, fall on different slots.
-        let place = (i >> FRACTION_BITS) + (j >> FRACTION_BITS) * 67 + (k >> FRACTION_BITS) * 1381;
-        (places[index], cubes[index]) = (place % SLOTS as u32, cube([i, j, k]));
-        xys[index] = u64::from(i & FRACTION) | u64::from(j & FRACTION) << 32;
-        zs[index] = k & FRACTION;
+        let hash = (i >> FRACTION_BITS) + (j >> FRACTION_BITS) * 67 + (k >> FRACTION_BITS) * 1381;
+        let across = |at: u32| (at & FRACTION) >> (FRACTION_BITS - ACROSS_BITS);
+        hashes[index] = hash % SLOTS as u32;
+        lows[index] = across(i) | across(j) << ACROSS_SUM;
+        highs[index] = cube([i, j, k]);
     }
-    for index in 0..BATCH {
-        let slot = &mut slots[places[index] as usize % SLOTS];
-        let (xy, cube, z) = (xys[index], cubes[index], zs[index]);
-        let zz_points = u64::from(z * z) + ONE_POINT;
-        if slot.cube == cube {
-            (slot.xy, slot.z) = (slot.xy + xy, slot.z + z);
-            slot.zz_points += zz_points;
-        } else {
-            if slot.cube != NO_CUBE {
-                finished.push(*slot);
-            }
-            *slot = Count { xy, cube, z, zz_points };
+    // Points that follow one another mostly share a cube, and each would wait for the last one's store.
+    const APART: usize = BATCH / TOGETHER;
+    let sums = &mut sums[..names.len()];
+    for first in 0..APART {
+        let mut own: [u64; TOGETHER] = from_fn(|turn| hashes[first + turn * APART].into());
+        for (turn, own) in own.iter_mut().enumerate() {
+            let (slot, cube) = (&mut slots[*own as usize % SLOTS], highs[first + turn * APART]);
+            let is_new = *slot ^ cube >= 1 << LEVEL;
+            *slot = select_unpredictable(is_new, cube | counts as u64, *slot);
+            (*own, counts) = (*slot, counts + usize::from(is_new));
+        }
+        for (turn, &name) in own.iter().enumerate() {
+            let (count, z) =
+                (bits(name, 0..LEVEL) as usize, u64::from(ks[first + turn * APART] & FRACTION));
+            names[count] = name;
+            sums[count][0] += u64::from(lows[first + turn * APART]) | 1 << (2 * ACROSS_SUM);
+            sums[count][1] += z | (z * z) << HEIGHT_SUM;
         }
     }
+    counts
+}
+
+/// Adds together the counts of each cube, as far as the sums have room, and returns the number of cubes.
+fn pool(names: &mut [u64], sums: &mut [Sums]) -> usize {
+    let mut last = 0;
+    for next in 1..names.len() {
+        if names[next] ^ names[last] >= 1 << LEVEL {
+            last += 1;
+            (names[last], sums[last]) = (names[next], sums[next]);
+        } else if points(sums[last]) + points(sums[next]) <= 1 << POINT_BITS {
+            sums[last] = [sums[last][0] + sums[next][0], sums[last][1] + sums[next][1]];
+        }
+    }
+    last + 1
+}
+
+#[inline(always)]
+fn points([across, _]: Sums) -> u32 {
+    bits(across, 2 * ACROSS_SUM..u64::BITS)
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn average(names: &[u64], sums: &[Sums]) -> Vec<Cube> {
+    let mut cubes = vec![Cube::default(); names.len()];
+    for ((cube, &name), &[across, up]) in cubes.iter_mut().zip(names).zip(sums) {
+        let points = points([across, up]);
+        let share = (points as i32 as f32).recip();
+        let mean =
+            |word: u64, from: u32, count: u32| bits(word, from..from + count) as i32 as f32 * share;
+        let step = |mean: f32, bits: u32, at: usize| {
+            round(smaller(mean * (STEPS_IN_CELL[at] / (1 << bits) as f32), 255.0)) << (8 * at)
+        };
+        let z = mean(up, 0, HEIGHT_SUM);
+        let zz = mean(up, HEIGHT_SUM, 16)
+            + mean(up, HEIGHT_SUM + 16, u64::BITS - HEIGHT_SUM - 16) * 65536.0;
+        // Cutting off their low bits took half a step from x and y.
+        let steps = step(mean(across, 0, ACROSS_SUM) + 0.5, ACROSS_BITS, 0)
+            | step(mean(across, ACROSS_SUM, ACROSS_SUM) + 0.5, ACROSS_BITS, 1)
+            | step(z, FRACTION_BITS, 2)
+            | step((zz - z * z).abs().sqrt(), FRACTION_BITS, 3);
+        *cube = Cube {
+            place: bits(name, COLUMN..TILE) << 16 | bits(name, LEVEL..COLUMN),
+            points,
+            steps,
+        };
+    }
+    cubes
 }

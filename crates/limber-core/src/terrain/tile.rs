@@ -5,16 +5,13 @@ use super::coverage::Coverage;
 use super::grid::{Columns, Grid, Key, cell_of};
 use super::layers::{Layer, Shape};
 use super::noise::Scatter;
-use super::rays::{Ray, Rays, bin, find_bins};
+use super::rays::{Rays, bin};
 use super::sight::{Seen, Sight};
 use super::silhouettes::Silhouettes;
 use super::surfaces::Surfaces;
-use super::voxels::{Hit, Voxel, Voxels};
+use super::voxels::{Voxel, Voxels};
 use crate::math::Vec3;
 use std::sync::Arc;
-
-/// Flying pixels are spread along their rays, so no cube gets more of them than this.
-const MOST_FLYING: f32 = 8.0;
 
 /// At scale 1: how far off the legs may hide the ground from a camera on the robot.
 const HIDDEN: f64 = 0.8;
@@ -22,8 +19,6 @@ const HIDDEN: f64 = 0.8;
 #[derive(Default)]
 pub struct Tile {
     pub voxels: Voxels,
-    /// Waiting to go into `voxels`, while a cloud is taken in.
-    pub hits: Vec<Hit>,
     /// The last cloud that changed `voxels`.
     pub cloud: u32,
     /// The last cloud from a sensor that did.
@@ -63,30 +58,6 @@ impl Tile {
             self.reference = Some(surfaces.clone());
         }
         self.surfaces = Some(surfaces);
-    }
-
-    pub fn drop_flying_hits(&mut self, key: Key, rays: &Rays, edges: &Silhouettes, grid: &Grid) {
-        let Some(level) = self.hits.first().map(|hit| hit.level) else { return };
-        let corner =
-            rays.to(&grid.position(key.corner()).push((f64::from(level) - 0.5) * grid.cell));
-        let is_light = |hit: &Hit| hit.weight <= MOST_FLYING;
-        let mut targets: Vec<[f32; 3]> = Vec::with_capacity(self.hits.len());
-        for hit in self.hits.iter().filter(|hit| is_light(hit)) {
-            let ([x, y], share) = (cell_of(hit.column.into()), hit.weight.recip());
-            let along = |axis: usize, cube: i32| grid.cells(cube as f32 + hit.sum[axis] * share);
-            let offset = Ray::new(along(0, x), along(1, y), along(2, hit.level - level));
-            targets.push((corner + rays.turned(offset)).into());
-        }
-        let mut bins = vec![0; targets.len()];
-        find_bins(&targets, &mut bins);
-        let mut rays_to = targets.into_iter().map(Ray::from).zip(bins);
-        self.hits.retain_mut(|hit| {
-            let Some((target, bin)) = is_light(hit).then(|| rays_to.next()).flatten() else {
-                return true;
-            };
-            hit.is_behind = edges.is_behind(target, bin as usize, grid);
-            !(hit.is_behind && edges.is_flying(rays, target, bin as usize, grid))
-        });
     }
 
     /// Counts a miss against each voxel that `cloud` saw through. Only proof counts against ground near

@@ -1,5 +1,6 @@
 //! What was measured: the moments of the points in each cube of a tile, weighted towards the newest.
 
+use super::digest::{Cube, STEPS_IN_CELL};
 use super::grid::{COLUMNS, SIDE, cell_of, larger, smaller};
 
 /// What a voxel keeps of its weight for each cloud between one hit and the next.
@@ -24,24 +25,13 @@ pub struct Cloud {
     pub replaces: bool,
 }
 
-/// Some of a cloud's points in one cube, with positions from 0 to 1.
-#[derive(Debug, Clone, Copy)]
-pub struct Hit {
-    pub column: u16,
-    /// It lay well behind the nearest return in its direction, as a flying pixel does.
-    pub is_behind: bool,
-    pub level: i32,
-    pub weight: f32,
-    pub sum: [f32; 3],
-    pub sum_zz: f32,
-}
-
 /// The clouds that have seen through a voxel since it was hit; and whether every hit so far `is_behind`.
 /// They share a byte, so that a voxel fills half a cache line.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Misses(u8);
 
 impl Misses {
+    #[inline(always)]
     fn none(is_behind: bool) -> Self {
         Self(is_behind.into())
     }
@@ -55,7 +45,7 @@ impl Misses {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Voxel {
     /// The height of its underside, in cells.
     pub level: i32,
@@ -110,14 +100,36 @@ impl Voxel {
         self.sum_zz *= factor;
     }
 
-    fn new(hit: &Hit, cloud: Cloud) -> Self {
-        let Hit { column, is_behind, level, weight, sum, sum_zz } = *hit;
-        let misses = Misses::none(is_behind);
-        Self { level, weight, sum, sum_zz, cloud: cloud.number, column, misses, age: 0 }
+    /// One cloud's hit on it. The cube's level counts from `floor`, and it is raised by `rise`, from 0 to 1.
+    #[inline(always)]
+    pub fn new(cube: &Cube, (floor, rise): (i32, f32), cloud: u32) -> Self {
+        let step =
+            |at: usize| (cube.steps >> (8 * at) & 0xff) as i32 as f32 * STEPS_IN_CELL[at].recip();
+        let (carry, weight) = (step(2) + rise >= 1.0, cube.points as i32 as f32);
+        let z = step(2) + rise - if carry { 1.0 } else { 0.0 };
+        Self {
+            level: floor + (cube.place & 0xffff) as i32 + i32::from(carry),
+            weight,
+            sum: [step(0) * weight, step(1) * weight, z * weight],
+            sum_zz: (z * z + step(3) * step(3)) * weight,
+            cloud,
+            column: (cube.place >> 16) as u16,
+            ..Self::default()
+        }
+    }
+
+    /// Of a hit that lay well behind the nearest return in its direction, as a flying pixel does.
+    pub fn set_behind(&mut self, is_behind: bool) {
+        self.misses = Misses::none(is_behind);
     }
 
     #[inline(always)]
-    fn with(&self, hit: &Hit, cloud: Cloud) -> Self {
+    fn place(&self) -> i64 {
+        (i64::from(self.column) << 33) + i64::from(self.level)
+    }
+
+    #[inline(always)]
+    fn with(&self, hit: &Self, cloud: Cloud) -> Self {
         let (age, kept) = match cloud.number.wrapping_sub(self.cloud).min(255) as u8 {
             0 => (self.age, 1.0),
             age if cloud.replaces => (age, 0.0),
@@ -131,8 +143,8 @@ impl Voxel {
             sum: std::array::from_fn(|axis| self.sum[axis] * kept + hit.sum[axis]),
             sum_zz: self.sum_zz * kept + hit.sum_zz,
             age,
-            misses: Misses::none(self.is_behind() & hit.is_behind),
-            ..Self::new(hit, cloud)
+            misses: Misses::none(self.is_behind() & hit.is_behind()),
+            ..*hit
         }
     }
 }
@@ -202,36 +214,38 @@ pub struct Voxels {
 }
 
 impl Voxels {
-    /// Merges `hits`, which may be in any order, into the pool.
-    pub fn absorb(&mut self, hits: &[Hit], cloud: Cloud) {
-        let mut old = &self.pool[..];
-        let mut pool: Vec<Voxel> = Vec::with_capacity(old.len() + hits.len());
-        let place = |column: u16, level: i32| (i64::from(column) << 33) + i64::from(level);
-        let order = in_order(hits);
-        let mut hits = order.iter().map(|&index| &hits[index as usize]).peekable();
-        while let Some(hit) = hits.next() {
-            let wanted = place(hit.column, hit.level);
-            while let [below, rest @ ..] = old
-                && place(below.column, below.level) < wanted
+    /// Merges `hits`, which are in the pool's order.
+    pub fn absorb(&mut self, mut hits: Vec<Voxel>, cloud: Cloud) {
+        // Two hits share a voxel only where they have been raised.
+        hits.dedup_by(|next, last| {
+            (next.place() == last.place()).then(|| *last = last.with(next, cloud)).is_some()
+        });
+        let (mut old, mut missed) = (&self.pool[..], Vec::new());
+        for (index, hit) in hits.iter_mut().enumerate() {
+            while let [first, rest @ ..] = old
+                && first.place() <= hit.place()
             {
-                pool.push(*below);
+                if first.place() == hit.place() {
+                    (*hit, old) = (first.with(hit, cloud), rest);
+                    break;
+                }
+                missed.push((index, first));
                 old = rest;
             }
-            let mut voxel = match old {
-                [same, rest @ ..] if place(same.column, same.level) == wanted => {
-                    old = rest;
-                    same.with(hit, cloud)
-                }
-                _ => Voxel::new(hit, cloud),
-            };
-            while let Some(more) = hits.next_if(|more| place(more.column, more.level) == wanted) {
-                voxel = voxel.with(more, cloud);
-            }
-            pool.push(voxel);
         }
-        pool.extend_from_slice(old);
-        pool.shrink_to_fit();
-        self.pool = pool;
+        if !(missed.is_empty() && old.is_empty()) {
+            let (mut pool, mut next) =
+                (Vec::with_capacity(hits.len() + missed.len() + old.len()), 0);
+            for (index, voxel) in missed {
+                pool.extend_from_slice(&hits[std::mem::replace(&mut next, index)..index]);
+                pool.push(*voxel);
+            }
+            pool.extend_from_slice(&hits[next..]);
+            pool.extend_from_slice(old);
+            hits = pool;
+        }
+        hits.shrink_to_fit();
+        self.pool = hits;
         self.index();
     }
 
@@ -315,28 +329,4 @@ impl Voxels {
         }
         2 * votes.abs() >= columns
     }
-}
-
-/// The indices of `hits` by column, then upwards.
-fn in_order(hits: &[Hit]) -> Vec<u32> {
-    let mut ends = [0_u32; COLUMNS];
-    hits.iter().for_each(|hit| ends[usize::from(hit.column) % COLUMNS] += 1);
-    let (mut total, mut order) = (0, vec![0; hits.len()]);
-    for end in &mut ends {
-        total += std::mem::replace(end, total);
-    }
-    for (index, hit) in (0..).zip(hits) {
-        let end = &mut ends[usize::from(hit.column) % COLUMNS];
-        order[*end as usize] = index;
-        *end += 1;
-    }
-    let (level, mut start) = (|index: &u32| hits[*index as usize].level, 0);
-    for end in ends {
-        match &mut order[std::mem::replace(&mut start, end as usize)..end as usize] {
-            [] | [_] => {}
-            [a, b] => (*a, *b) = if level(a) > level(b) { (*b, *a) } else { (*a, *b) },
-            column => column.sort_by_key(level),
-        }
-    }
-    order
 }

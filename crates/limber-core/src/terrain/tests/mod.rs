@@ -1,4 +1,5 @@
 mod bridging;
+mod digests;
 mod drift;
 mod footholds;
 mod mapping;

@@ -1,7 +1,7 @@
 //! What each query answers, and why it refuses.
 
-use super::{band, held_at, lattice, sole, sweep};
-use crate::math::{Vec2, Vec3};
+use super::{band, camera, held_at, lattice, mapper, sole, sweep};
+use crate::math::{Vec2, Vec3, yaw_rotation};
 use crate::terrain::scene::{Block, Sampling, Scene, map_of};
 use crate::terrain::{Band, Patch, Terrain, Unsupported};
 use rand::{RngExt, SeedableRng};
@@ -57,6 +57,42 @@ fn traces_agree_with_brute_force_in_seeded_scenes() {
     errors.sort_by(f64::total_cmp);
     let (median, worst) = (errors[errors.len() / 2], errors[errors.len() - 1]);
     assert!(errors.len() > 4000 && median < 0.0005 && worst < 0.005, "{median}, {worst}");
+}
+
+#[test]
+fn a_trace_finds_a_stair_s_edge_within_its_cell() {
+    let mut random = rand_pcg::Pcg64::seed_from_u64(3);
+    for (yaw, rise) in [(0.0, 0.15), (0.3, 0.05), (-0.5, 0.17)] {
+        let scene = Scene::stairs(0.803, 3, rise, 0.287).turned(yaw);
+        let (mut seen, view) = (mapper(), camera(Vec3::zeros(), 0.8, yaw));
+        seen.insert(&view, scene.depth_image(&view.cloud_to_odom, 640, 0.002, 1).into_iter());
+        let treads = Sampling { spacing: 0.005, noise: 0.002, risers: false, seed: 1 };
+        for terrain in [seen.snapshot(), scene.terrain(1.0, treads)] {
+            let error = |_| {
+                let at =
+                    Vec3::new(random.random_range(0.6..1.6), random.random_range(-0.3..0.3), 0.0);
+                let at = (yaw_rotation(yaw) * at).xy();
+                (terrain.trace_down(at, band(0.0, 1.0)).unwrap() - scene.height(at, 1.0).unwrap())
+                    .abs()
+            };
+            // Taking the upper tread for a whole cell would spoil 3% of them.
+            let wrong = (0..10_000).map(error).filter(|&error| error > 0.004).count();
+            assert!(wrong < 100, "{wrong} at {yaw} rad, {rise} m");
+        }
+    }
+}
+
+#[test]
+fn a_trace_does_not_slip_past_a_thin_wall_or_through_a_table_s_rim() {
+    let wall = Block::new([0.507, 0.511], WIDE, 0.2);
+    let sampling = Sampling { spacing: 0.004, ..Sampling::CLEAN };
+    let terrain = floor().with(wall).with(slab([1.003, 1.5], 0.58, 0.6)).terrain(1.0, sampling);
+    for y in sweep(-0.5, 0.5, 0.013) {
+        for (x, top) in [(0.509, 0.2), (1.006, 0.6), (1.497, 0.6)] {
+            let height = terrain.trace_down(Vec2::new(x, y), band(0.0, 1.0)).unwrap();
+            assert!((height - top).abs() < 0.02, "{height} at {x}, {y}");
+        }
+    }
 }
 
 #[test]
