@@ -36,12 +36,14 @@ def ticks(table: Table, folder: Path) -> None:
     rounds = [
         ours("ticks", table.robot) | peer("placo", table.robot, inspection) for _ in range(ROUNDS)
     ]
-    us = {key: 1e6 * median(each[key] for each in rounds) for key in rounds[0]}
-    ratio = median(each["median"] / each["placo"] for each in rounds)
-    figure = f"{us['median']:.1f} µs, PlaCo {us['placo']:.1f} µs: {ratio:.3f} of it"
-    table.show("tick, median", figure, "at most 0.25", ratio <= 0.25)
-    figure = f"{us['worst']:.0f} µs (p99 {us['p99']:.0f} µs)"
-    table.show("tick, worst", figure, "under 250 µs", us["worst"] < 250)
+    placo = 1e6 * median(each["placo"] for each in rounds)
+    for gait in ("carried", "balanced"):
+        us = {key: 1e6 * median(each[gait][key] for each in rounds) for key in rounds[0][gait]}
+        ratio = median(each[gait]["median"] / each["placo"] for each in rounds)
+        figure = f"{us['median']:.1f} µs, PlaCo {placo:.1f} µs: {ratio:.3f} of it"
+        table.show(f"tick, {gait}, median", figure, "at most 0.25", ratio <= 0.25)
+        figure = f"{us['worst']:.0f} µs (p99 {us['p99']:.0f} µs)"
+        table.show(f"tick, {gait}, worst", figure, "under 250 µs", us["worst"] < 250)
     clearances = sum(len(pair["clearances"]) for pair in found["collisions"]["pairs"])
     figure = f"{len(found['collisions']['pairs'])} and {clearances}; PlaCo {rounds[0]['pairs']}"
     table.show("pairs of parts, and of capsules", figure)
@@ -58,10 +60,12 @@ def clouds(table: Table, folder: Path) -> None:
         ms = {key: 1e3 * median(run[key] for run in runs) for key in runs[0]}
         figure = f"{ms['first']:.1f} ms into an empty map, then {ms['next']:.1f} ms"
         table.show(f"640×480 {scene}, bytes to snapshot", figure)
-        for name, key, least in [("parry3d Voxels", "parry", 2), ("Embree", "embree", 10)]:
+        for name, key, least in [("parry3d Voxels", "parry", 3), ("Embree", "embree", 10)]:
             ratio = median(run[key] / max(run["first"], run["next"]) for run in runs)
             figure = f"{ms[key]:.1f} ms: {ratio:.2f} times as long"
             table.show(f"  {scene} in {name}", figure, f"at least {least}", ratio >= least)
+        share = runs[0]["recorded"]
+        table.show(f"  {scene} in a recording", f"{share:.3f} of its points", "at most 0.1", share <= 0.1)
     traces(table, [each["traces"] for each in rounds])
 
 
@@ -69,21 +73,21 @@ def traces(table: Table, rounds: list[Any]) -> None:
     own, parry = (median(each[who]["time"] for each in rounds) for who in ("limber", "parry"))
     figure = f"{own * 1e9:.0f} ns, parry3d Voxels {parry * 1e9:.0f} ns: {own / parry:.2f} of it"
     table.show("down-trace", figure, "at most 1", own <= parry)
-    for what, key, most in [
-        ("median", "median", 1.5),
-        ("p99 over 1 cm from an edge", "p99 clear", 5),
-        ("p99 of all rays", "p99", None),
-    ]:
+    for key, most in [("median", 1.5), ("p99", 4)]:
         own, parry = (1e3 * rounds[0][who][key] for who in ("limber", "parry"))
-        figure, mark = f"{own:.2f} mm, parry3d Voxels {parry:.0f} mm", f"under {most} mm"
-        table.show(f"height error, {what}", figure, mark if most else "", not most or own < most)
+        figure = f"{own:.2f} mm, parry3d Voxels {parry:.0f} mm"
+        table.show(f"height error, {key}", figure, f"under {most} mm", own < most)
+    own, parry = (rounds[0][who]["wrong"] for who in ("limber", "parry"))
+    table.show("rays on the wrong tread", f"{own:.2%}, parry3d Voxels {parry:.2%}")
 
 
 def growth(table: Table) -> None:
     for what, ((few, cost), (many, more)) in ours("growth", table.robot).items():
         of, unit, scale = ("a cloud", "ms", 1e3) if what == "points" else ("a tick", "µs", 1e6)
-        figure = f"{cost * scale:.1f} to {more * scale:.1f} {unit}: {more / cost:.1f} times"
-        table.show(f"{of}, from {few} to {many} {what}", figure)
+        figure = f"{cost * scale:.1f} to {more * scale:.1f} {unit}: {more / cost:.2f} times"
+        # The elements that are added are never active, so they may cost no more than the noise.
+        mark = "at most 1.1" if what == "elements" else ""
+        table.show(f"{of}, from {few} to {many} {what}", figure, mark, not mark or more <= 1.1 * cost)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 use super::{median, quantile, timed};
 use crate::pipeline::{CloudMapper, Incoming, ODOM, Options, Pipeline};
+use crate::recording::digest;
 use crate::wire::{self, Header, PointCloud2, PointField, SECOND, TfMessage, TransformStamped};
 use limber_core::math::{Iso, Vec2, Vec3, transform_point};
 use limber_core::terrain::scene::{Block, Scene, gaussian};
@@ -98,6 +99,16 @@ impl Stream {
         mapper.map(index as i64 * SECOND / 30, &cloud).expect("the cloud is placed")
     }
 
+    /// The bytes that a recording keeps of a cloud, over those of its bare points.
+    fn recorded(&self) -> f64 {
+        let (sender, sizes) = crossbeam_channel::unbounded();
+        self.pipeline.watch_mapping(move |job| {
+            _ = sender.send(digest::encode(job.frame, &job.digest).data.len())
+        });
+        self.map(&mut self.mapper(), 0);
+        sizes.recv().expect("the cloud was mapped") as f64 / (12 * self.points_in_odom.len()) as f64
+    }
+
     fn voxels(&self) -> Voxels {
         Voxels::from_points(Vector::splat(CELL as f32), &self.points_in_odom)
     }
@@ -133,7 +144,8 @@ pub fn beside_parry(urdf: &str, folder: &Path) -> Value {
         };
         let rounds: Vec<[f64; 3]> = (0..REPEATS).map(round).collect();
         let [first, next, parry] = [0, 1, 2].map(|job| median(rounds.iter().map(|all| all[job])));
-        figures[name] = json!({ "first": first, "next": next, "parry": parry });
+        figures[name] =
+            json!({ "first": first, "next": next, "parry": parry, "recorded": stream.recorded() });
     }
     figures["traces"] = traces(&Stream::new(urdf, 640, lattice));
     figures
@@ -156,12 +168,11 @@ fn traces(stream: &Stream) -> Value {
     let rounds: Vec<[f64; 2]> = (0..9).map(round).collect();
     let [ours, parrys] = [0, 1].map(|which| {
         let error = |at: &Vec2| (tracers[which](at) - true_height(at.x)).abs();
-        let is_clear = |at: &&Vec2| RISERS.iter().all(|riser| (at.x - riser).abs() > 0.01);
         json!({
             "time": median(rounds.iter().map(|both| both[which])) / RAYS as f64,
             "median": median(spots.iter().map(error)),
-            "p99 clear": quantile(spots.iter().filter(is_clear).map(error), 0.99),
             "p99": quantile(spots.iter().map(error), 0.99),
+            "wrong": spots.iter().filter(|at| error(at) > RISE / 2.0).count() as f64 / RAYS as f64,
         })
     });
     json!({ "limber": ours, "parry": parrys })

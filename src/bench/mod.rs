@@ -14,7 +14,7 @@ enum Job {
     Ticks { urdf: PathBuf },
     /// Map clouds, and write the points of each to NAME.f32 in a folder
     Clouds { urdf: PathBuf, folder: PathBuf },
-    /// Ten times the points, the joints and the players
+    /// Ten times the points, the joints and the players, and a thousand times the elements
     Growth { urdf: PathBuf },
 }
 
@@ -27,7 +27,8 @@ pub fn run_benchmarks() {
         Job::Growth { urdf } => {
             let urdf = read(urdf);
             let (points, joints) = (clouds::by_points(&urdf), ticks::by_joints(&urdf));
-            json!({ "points": points, "joints": joints, "players": ticks::by_players(&urdf) })
+            let (players, elements) = (ticks::by_players(&urdf), ticks::by_elements(&urdf));
+            json!({ "points": points, "joints": joints, "players": players, "elements": elements })
         }
     };
     println!("{figures}");
