@@ -193,6 +193,10 @@ impl<'a> Bridger<'a> {
             for &start in starts {
                 let [x, y] = cell_of(start.column.into());
                 let origin = [x + (tile % 3 - 1) * SIDE, y + (tile / 3 - 1) * SIDE];
+                let outside = |at: i32| (-at).max(at - SIDE + 1);
+                if outside(origin[0]).max(outside(origin[1])) > i32::from(start.span) + BORDER {
+                    continue;
+                }
                 if start.isolated && self.pass == Pass::Short {
                     let lines = (0..2)
                         .filter_map(|axis| self.line_to_nearest(start, origin, axis, occupied));

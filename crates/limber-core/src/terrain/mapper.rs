@@ -316,8 +316,15 @@ impl Mapper {
     }
 
     fn find_starts(&mut self, key: Key, pass: Pass) {
-        if self.tiles.contains_key(&key) {
-            let starts = self.bridger(key, pass).find_starts();
+        if let Some(tile) = self.tiles.get(&key) {
+            let bridger = self.bridger(key, pass);
+            let is_same = pass == Pass::Long
+                && bridger.patches.0.iter().flatten().all(|it| it.items.is_empty());
+            let starts = if is_same {
+                tile.starts[Pass::Short as usize].clone()
+            } else {
+                bridger.find_starts()
+            };
             self.tiles.entry(key).or_default().starts[pass as usize] = starts;
         }
     }

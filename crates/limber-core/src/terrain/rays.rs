@@ -154,7 +154,7 @@ pub fn returns(rays: &[[f32; 3]]) -> Vec<Return> {
     for (word, ray) in words.iter_mut().zip(rays) {
         *word = Return::of(*ray).0;
     }
-    sort_by_bits(&mut words, 32..u64::BITS);
+    sort_by_bits(&mut words, 32..u64::BITS, &mut Vec::new());
     words.into_iter().map(Return).collect()
 }
 

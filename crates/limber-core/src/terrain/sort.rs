@@ -11,7 +11,7 @@ pub fn bits(word: u64, range: Range<u32>) -> u32 {
 
 /// Keeps the order of words in which those bits are the same. Its work grows with the range of their values.
 #[multiversion(targets("x86_64+avx2+bmi2"))]
-pub fn sort_by_bits(words: &mut Vec<u64>, range: Range<u32>) {
+pub fn sort_by_bits(words: &mut Vec<u64>, range: Range<u32>, spare: &mut Vec<u64>) {
     let (mut least, mut most) = (u32::MAX, 0);
     for &word in &*words {
         (least, most) = (least.min(bits(word, range.clone())), most.max(bits(word, range.clone())));
@@ -32,7 +32,8 @@ pub fn sort_by_bits(words: &mut Vec<u64>, range: Range<u32>) {
     for place in &mut places {
         total += std::mem::replace(place, total);
     }
-    let mut sorted = vec![0; words.len()];
+    spare.resize(words.len(), 0);
+    let sorted = &mut spare[..];
     let mut next = |at: usize| {
         places[at] += 1;
         places[at] as usize - 1
@@ -43,5 +44,5 @@ pub fn sort_by_bits(words: &mut Vec<u64>, range: Range<u32>) {
         (sorted[i], sorted[j], sorted[k], sorted[l]) = (a, b, c, d);
     }
     rest.iter().for_each(|&word| sorted[next(digit(word))] = word);
-    *words = sorted;
+    std::mem::swap(words, spare);
 }

@@ -110,7 +110,7 @@ fn load_with<const STEP: usize>(
     let Some(points) = bytes.as_chunks::<STEP>().0.first_chunk::<BATCH>() else { return false };
     for (block, points) in points.as_chunks::<16>().0.iter().enumerate() {
         (0..16 * STEP).step_by(64).for_each(|line| {
-            prefetch(points.as_ptr().cast::<u8>().wrapping_add(BATCH * STEP + line))
+            prefetch(points.as_ptr().cast::<u8>().wrapping_add(4 * BATCH * STEP + line))
         });
         for (index, point) in (16 * block..).zip(points) {
             (xs[index], ys[index], zs[index]) =
@@ -132,7 +132,7 @@ fn prefetch(_byte: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE, and a prefetch of any address is only a hint.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_byte.cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_byte.cast());
     }
 }
 

@@ -21,8 +21,9 @@ const ACROSS_BITS: u32 = 6;
 /// The sums hold two to this many points, which is more than any cube needs.
 const POINT_BITS: u32 = 17;
 const SLOTS: usize = 4096;
-const TOGETHER: usize = 8;
-/// The most counts that are sorted at once.
+const TOGETHER: usize = 4;
+/// Of a depth camera's cloud, and the most that are sorted at once.
+const USUAL_COUNTS: usize = 1 << 15;
 const MAX_COUNTS: usize = 1 << 19;
 
 // From its top, a count's name is its tile's y and x, its column, its level and its place among the sums.
@@ -44,7 +45,9 @@ pub struct Tally {
     #[default(Box::new([u64::MAX; SLOTS]))]
     slots: Box<[u64; SLOTS]>,
     /// A cube has another count each time that it comes back into the table.
+    #[default(Vec::with_capacity(USUAL_COUNTS))]
     names: Vec<u64>,
+    #[default(Vec::with_capacity(USUAL_COUNTS))]
     sums: Vec<Sums>,
     counts: usize,
     /// Since the table was emptied.
@@ -72,8 +75,9 @@ impl Tally {
         let (mut names, sums) = (take(&mut self.names), take(&mut self.sums));
         names.truncate(take(&mut self.counts));
         self.points = 1 << POINT_BITS;
+        let mut spare = Vec::new();
         for digit in [LEVEL..COLUMN, COLUMN..TILE, TILE..TILE + 2 * TILE_BITS] {
-            sort_by_bits(&mut names, digit);
+            sort_by_bits(&mut names, digit, &mut spare);
         }
         names.truncate(names.partition_point(|&name| name < cube([NOWHERE; 3])));
         let (mut rest, mut own) = (&mut names[..], Vec::new());
@@ -106,15 +110,18 @@ fn add(
     sums: &mut [Sums],
     mut counts: usize,
 ) -> usize {
-    let (mut hashes, mut lows, mut highs) = ([0; BATCH], [0; BATCH], [0; BATCH]);
+    let (mut hashes, mut cubes, mut terms) = ([0; BATCH], [0; BATCH], [[0; 2]; BATCH]);
     for index in 0..BATCH {
         let (i, j, k) = (is[index], js[index], ks[index]);
         // Neighbouring rows of a scan, in any direction, fall on different slots.
         let hash = (i >> FRACTION_BITS) + (j >> FRACTION_BITS) * 67 + (k >> FRACTION_BITS) * 1381;
-        let across = |at: u32| (at & FRACTION) >> (FRACTION_BITS - ACROSS_BITS);
-        hashes[index] = hash % SLOTS as u32;
-        lows[index] = across(i) | across(j) << ACROSS_SUM;
-        highs[index] = cube([i, j, k]);
+        (hashes[index], cubes[index]) = (hash % SLOTS as u32, cube([i, j, k]));
+        let across = |at: u32| u64::from((at & FRACTION) >> (FRACTION_BITS - ACROSS_BITS));
+        let z = k & FRACTION;
+        terms[index] = [
+            across(i) | across(j) << ACROSS_SUM | 1 << (2 * ACROSS_SUM),
+            u64::from(z) | u64::from(z * z) << HEIGHT_SUM,
+        ];
     }
     // Points that follow one another mostly share a cube, and each would wait for the last one's store.
     const APART: usize = BATCH / TOGETHER;
@@ -122,17 +129,15 @@ fn add(
     for first in 0..APART {
         let mut own: [u64; TOGETHER] = from_fn(|turn| hashes[first + turn * APART].into());
         for (turn, own) in own.iter_mut().enumerate() {
-            let (slot, cube) = (&mut slots[*own as usize % SLOTS], highs[first + turn * APART]);
+            let (slot, cube) = (&mut slots[*own as usize % SLOTS], cubes[first + turn * APART]);
             let is_new = *slot ^ cube >= 1 << LEVEL;
             *slot = select_unpredictable(is_new, cube | counts as u64, *slot);
             (*own, counts) = (*slot, counts + usize::from(is_new));
         }
         for (turn, &name) in own.iter().enumerate() {
-            let (count, z) =
-                (bits(name, 0..LEVEL) as usize, u64::from(ks[first + turn * APART] & FRACTION));
-            names[count] = name;
-            sums[count][0] += u64::from(lows[first + turn * APART]) | 1 << (2 * ACROSS_SUM);
-            sums[count][1] += z | (z * z) << HEIGHT_SUM;
+            let (count, terms) = (bits(name, 0..LEVEL) as usize, terms[first + turn * APART]);
+            (names[count], sums[count]) =
+                (name, [sums[count][0] + terms[0], sums[count][1] + terms[1]]);
         }
     }
     counts
