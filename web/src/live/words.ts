@@ -12,7 +12,7 @@ const OBSTACLES: Record<string, string> = {
   "low ceiling": "Waiting at a low ceiling",
   "no route": "Waiting: there is no way to its goal",
   fallen: "It has fallen",
-  "imu silent": "Waiting: its IMU is silent",
+  "imu silent": "Waiting: its IMU or its joint states are silent",
   "emergency stop": "Stopped",
 };
 const OWN: Record<string, string> = { _take: "the take", _say: "speech" };

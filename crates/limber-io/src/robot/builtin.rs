@@ -3,7 +3,8 @@
 use limber_core::rig::options::RigOptions;
 use limber_core::rig::volume::Volume;
 
-pub const HUMANOID: &str = include_str!("../../../../config/humanoid.urdf");
+// A link to `config/`, since a packaged crate has no file from outside its folder.
+pub const HUMANOID: &str = include_str!("humanoid.urdf");
 const VOLUME: &str = include_str!("humanoid_volume.json");
 
 /// If this is the built-in humanoid, and the options only tune its behaviours.
