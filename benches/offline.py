@@ -65,7 +65,9 @@ def clouds(table: Table, folder: Path) -> None:
             figure = f"{ms[key]:.1f} ms: {ratio:.2f} times as long"
             table.show(f"  {scene} in {name}", figure, f"at least {least}", ratio >= least)
         share = runs[0]["recorded"]
-        table.show(f"  {scene} in a recording", f"{share:.3f} of its points", "at most 0.1", share <= 0.1)
+        table.show(
+            f"  {scene} in a recording", f"{share:.3f} of its points", "at most 0.1", share <= 0.1
+        )
     traces(table, [each["traces"] for each in rounds])
 
 
@@ -87,7 +89,9 @@ def growth(table: Table) -> None:
         figure = f"{cost * scale:.1f} to {more * scale:.1f} {unit}: {more / cost:.2f} times"
         # The elements that are added are never active, so they may cost no more than the noise.
         mark = "at most 1.1" if what == "elements" else ""
-        table.show(f"{of}, from {few} to {many} {what}", figure, mark, not mark or more <= 1.1 * cost)
+        table.show(
+            f"{of}, from {few} to {many} {what}", figure, mark, not mark or more <= 1.1 * cost
+        )
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from . import courses
 from .character import character
 from .crossing import Course, cross
+from .errand import errand
 from .push import push
 from .result import Result
 from .run import Setup
@@ -52,5 +53,6 @@ TRIALS = {
     "refuse-drop": _refusal(courses.drop, 0.15, 0.8),
     "refuse-gap": _refusal(courses.gap, 0.05, 0.6),
     "refuse-rubble": _refusal(courses.rubble, 0.03, 0.2),
+    "route": Trial(errand, 0.8, "m"),
     "character": Trial(character, 0.3, "m/s"),
 }
