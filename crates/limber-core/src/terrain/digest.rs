@@ -1,4 +1,4 @@
-//! All that the map takes of one cloud, in a small part of the cloud's bytes. A recording keeps this.
+//! All that the map takes of one cloud, which of a dense one is little. A recording keeps this.
 
 use super::grid::{COLUMNS, Key};
 use super::rays::Return;
@@ -6,7 +6,7 @@ use super::rays::Return;
 /// The steps to a cell in which a cube's centroid is given, along x, y and z; and its deviation.
 pub const STEPS_IN_CELL: [f32; 4] = [32.0, 32.0, 256.0, 128.0];
 /// No tile and no level is farther from the origin, so that sums of cells fit an `i32`.
-const FARTHEST: [u32; 2] = [1 << 25, 1 << 30];
+const FARTHEST: [u32; 2] = [1 << 25, 1_010_000_000];
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Digest {
@@ -16,13 +16,13 @@ pub struct Digest {
     pub lowered: f64,
     /// The level that the cubes' are counted from.
     pub floor: i32,
-    /// Whether any valid point was out of range.
+    /// Whether any valid point was out of range, or past what the map has room for.
     pub is_clipped: bool,
     /// Tells one cloud from another.
     pub fingerprint: u64,
     /// Some of the points, from the robot on the axes of `odom`.
     pub sample: Vec<[f32; 3]>,
-    /// The cubes of each tile, by column and then upwards. In a huge cloud a tile may come again.
+    /// The cubes of each tile, by column and then upwards. The tiles are by y and then x.
     pub tiles: Vec<(Key, Vec<Cube>)>,
     /// Some of a sensor's rays, by bin. Those that end on the robot count, since they hide what is behind it,
     /// and so do those out of range, since they clear what is not.
@@ -60,6 +60,7 @@ impl Digest {
             && self.floor.unsigned_abs() <= FARTHEST[1]
             && self.sample.as_flattened().iter().all(|at| at.is_finite())
             && self.tiles.iter().all(is_tile)
+            && self.tiles.is_sorted_by(|(a, _), (b, _)| (a.1, a.0) < (b.1, b.0))
             && self.returns.iter().all(|it| it.is_sound())
             && self.returns.is_sorted_by_key(|it| it.place())
     }

@@ -32,17 +32,10 @@ pub struct Grid {
 impl Grid {
     pub fn new(config: MapConfig) -> Self {
         let cell = config.cell_size.unwrap_or((0.02 * config.scale).max(0.01));
-        let bridge_span = config.bridge_span.unwrap_or(0.35 * config.scale) as f32;
-        Self { cell, scale: config.scale as f32, bridge_span }.with_cell(cell)
-    }
-
-    pub fn with_cell(self, cell: f64) -> Self {
+        let span = config.bridge_span.unwrap_or(0.35 * config.scale);
         // A bridge must start in a tile next to the one that it crosses.
-        Self {
-            cell,
-            bridge_span: self.bridge_span.min((cell * f64::from(SIDE - 2)) as f32),
-            ..self
-        }
+        let bridge_span = span.min(cell * f64::from(SIDE - 2)) as f32;
+        Self { cell, scale: config.scale as f32, bridge_span }
     }
 
     /// A length given in cells, in metres.
@@ -81,7 +74,7 @@ impl Default for Grid {
 /// `f64::floor` is a library call on baseline x86-64.
 pub fn floor(value: f64) -> i32 {
     let truncated = value as i32;
-    truncated - i32::from(f64::from(truncated) > value)
+    truncated.saturating_sub(i32::from(f64::from(truncated) > value))
 }
 
 /// Adding this rounds a smaller positive number into the low bits of the float.
@@ -238,7 +231,7 @@ impl<T> Columns<T> {
         self.owners.iter().map(|&column| column.into()).zip(&self.items)
     }
 
-    /// The items of one row, likewise.
+    /// Where one row's items are.
     #[inline]
     pub fn row(&self, y: usize) -> std::ops::Range<usize> {
         let start = |y: usize| self.starts.get(y * SIDE as usize).map_or(0, |&start| start.into());

@@ -35,7 +35,9 @@ pub fn digest(
     let all = points.clone();
     // None divides a usual image width, so the rays cover every column.
     let stride = [1, 3, 7, 11, 23][(points.size() / SIGHT_RAYS + 1).ilog2().min(4) as usize];
-    let (mut intake, mut tally) = (Intake::new(&viewpoint.lowered(drift), grid), Tally::default());
+    let mut intake = Intake::new(&viewpoint.lowered(drift), grid);
+    let mut tally =
+        Tally::new((viewpoint.robot.xy() / grid.cell - intake.corner.corner()) / f64::from(SIDE));
     let (mut coordinates, mut positions) = ([[0.0; BATCH]; 3], [[0; BATCH]; 3]);
     let (mut rays, mut next_ray) = (Vec::new(), 0);
     rays.reserve_exact(viewpoint.sensor.map_or(0, |_| points.size() / stride + 1));
@@ -46,7 +48,7 @@ pub fn digest(
             let [xs, ys, zs] = &coordinates;
             while next_ray < BATCH {
                 let ray = [xs[next_ray] + dx, ys[next_ray] + dy, zs[next_ray] + dz];
-                if (ray[0] + ray[1] + ray[2]).is_finite() {
+                if ray[0].abs() + ray[1].abs() + ray[2].abs() < rays::DEPTHS[1] {
                     rays.push(ray);
                 }
                 next_ray += stride;
@@ -56,18 +58,23 @@ pub fn digest(
         if may_be_body {
             intake.leave_out_the_body(&mut positions);
         }
-        if tally.add(&positions) {
-            tally.drain(intake.corner, &mut digest.tiles);
-        }
+        tally.add(&positions);
     }
-    tally.drain(intake.corner, &mut digest.tiles);
+    let (tiles, is_cut) = tally.finish(intake.corner);
+    digest.is_clipped |= is_cut;
     for point in all.sample(SAMPLE).map(|point| transform_point(&viewpoint.cloud_to_odom, &point)) {
         let print = |print: u64, at: &f64| print.rotate_left(7) ^ at.to_bits();
         digest.fingerprint = point.iter().fold(digest.fingerprint, print);
         let from_robot = (point - viewpoint.robot).cast::<f32>();
         digest.sample.extend(from_robot.sum().is_finite().then_some::<[f32; 3]>(from_robot.into()));
     }
-    Digest { floor: intake.floor, returns: rays::returns(&rays), is_thinned: stride > 3, ..digest }
+    Digest {
+        floor: intake.floor,
+        tiles,
+        returns: rays::returns(&rays),
+        is_thinned: stride > 3,
+        ..digest
+    }
 }
 
 struct Intake {

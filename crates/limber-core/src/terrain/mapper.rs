@@ -1,5 +1,6 @@
 //! Takes clouds in, keeps the map within its window and its memory, and hands out snapshots.
 
+use super::body::Body;
 use super::bridge::{Bridger, Pass};
 use super::coverage::Coverage;
 use super::digest::Digest;
@@ -13,9 +14,9 @@ use super::sight::Sight;
 use super::silhouettes::Silhouettes;
 use super::source::PointSource;
 use super::surfaces::Surfaces;
-use super::tile::Tile;
+use super::tile::{Tile, centroid};
 use super::voxels::{Cloud, Voxel};
-use super::{MapConfig, Terrain, Viewpoint, layers, vacancy};
+use super::{Capsule, MapConfig, Terrain, Viewpoint, layers, vacancy};
 use crate::math::{Vec2, Vec3};
 use crate::rig::Rig;
 use smart_default::SmartDefault;
@@ -36,6 +37,8 @@ const MAX_SENSORS: usize = 6;
 /// Accumulates clouds. It allocates, so it never runs on the control thread.
 #[derive(SmartDefault)]
 pub struct Mapper {
+    #[default(MapConfig::new(1.0))]
+    config: MapConfig,
     grid: Grid,
     tiles: Tiles<Tile>,
     /// The frame of the next cloud.
@@ -64,7 +67,7 @@ pub struct Mapper {
 impl Mapper {
     /// An empty map.
     pub fn new(config: MapConfig) -> Self {
-        Self { grid: Grid::new(config), ..Self::default() }
+        Self { config, grid: Grid::new(config), ..Self::default() }
     }
 
     /// An empty map for a robot of this size, with its `terrain` settings.
@@ -103,7 +106,7 @@ impl Mapper {
     #[doc(hidden)]
     pub fn insert_digest(&mut self, viewpoint: &Viewpoint, digest: &Digest) {
         if digest.cell != self.grid.cell {
-            self.grid = self.grid.with_cell(digest.cell);
+            self.grid = Grid::new(MapConfig { cell_size: Some(digest.cell), ..self.config });
             self.begin_again(0.0);
         }
         let Some(robot) = self.grid.locate(viewpoint.robot.xy()) else { return };
@@ -162,7 +165,7 @@ impl Mapper {
         let cloud = Cloud { number: self.cloud, replaces: viewpoint.sensor.is_none() || is_repeat };
         let rays = Rays::new(&viewpoint.lowered(self.drift.offset), digest);
         rays.iter().for_each(|rays| self.silhouettes.find(rays, &self.grid));
-        self.absorb(digest, rays.as_ref(), robot, cloud);
+        self.absorb(digest, (rays.as_ref(), &viewpoint.body), robot, cloud);
         self.whole &= !digest.is_clipped || rays.is_some();
         if let Some(rays) = rays {
             self.forget_what_was_seen_through(&rays, robot, viewpoint.robot);
@@ -213,13 +216,24 @@ impl Mapper {
     }
 
     /// Adds the cubes to the voxels. `robot` is in cells.
-    fn absorb(&mut self, digest: &Digest, rays: Option<&Rays>, robot: Vec2, cloud: Cloud) {
+    fn absorb(
+        &mut self,
+        digest: &Digest,
+        (rays, body): (Option<&Rays>, &[Capsule]),
+        robot: Vec2,
+        cloud: Cloud,
+    ) {
         let rise = ((digest.lowered - self.drift.offset) / self.grid.cell).clamp(-1e6, 1e6);
+        // The body was left out where the last cloud's drift had it.
+        let mut body = (rise.abs() > 0.5).then(|| Body::new(body, self.grid.cell));
         let (floor, rise) = (digest.floor + floor(rise), (rise - rise.floor()) as f32);
         let mut unchecked = 0;
         for &(key, ref cubes) in &digest.tiles {
             let mut hits: Vec<_> =
                 cubes.iter().map(|cube| Voxel::new(cube, (floor, rise), cloud.number)).collect();
+            if let Some(body) = &mut body {
+                hits.retain(|hit| !body.contains(&centroid(hit, key, &self.grid)));
+            }
             if let Some(rays) = rays {
                 self.silhouettes.drop_flying(&mut hits, key, rays, &self.grid);
             }

@@ -21,7 +21,7 @@ const FINE: u32 = 16;
 /// The bits of an `f32` that a depth loses. Ten of its mantissa are left.
 const ROUGH: u32 = 13;
 /// In metres. The square of any depth between them is a normal `f32`.
-const DEPTHS: [f32; 2] = [1e-9, 1e18];
+pub const DEPTHS: [f32; 2] = [1e-9, 1e18];
 
 pub const LANES: usize = 16;
 

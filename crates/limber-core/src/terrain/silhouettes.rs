@@ -112,7 +112,8 @@ impl Silhouettes {
 
     /// Whether that holds of a point from an earlier cloud, or a ray now passes just under it.
     pub fn was_flying(&self, rays: &Rays, target: Ray, bin: usize, grid: &Grid) -> bool {
-        self.is_edge[bin] && self.beside(rays, target, bin, grid) >= BETWEEN
+        let is_proof = |shown: u32| shown & BETWEEN == BETWEEN || shown & UNDER != 0;
+        self.is_edge[bin] && is_proof(self.beside(rays, target, bin, grid))
     }
 
     /// What the returns within a few pixels of a point show.

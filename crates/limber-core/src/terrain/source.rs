@@ -13,7 +13,7 @@ pub trait PointSource: Clone {
     fn size(&self) -> usize;
 
     /// Gives each point from `origin`, so that a cloud in a far-off frame keeps its precision. The x of an invalid
-    /// one is not finite, as is that of what is left of a last batch. Returns false at the cloud's end.
+    /// one is NaN, as is that of what is left of a last batch. Returns false at the cloud's end.
     fn load(&mut self, origin: [f32; 3], batch: &mut Coordinates) -> bool;
 
     /// Every so many of the points that are left, valid or not.

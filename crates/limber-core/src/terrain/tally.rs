@@ -4,11 +4,12 @@ use super::digest::{Cube, STEPS_IN_CELL};
 use super::grid::{Key, SIDE, round, smaller};
 use super::sort::{bits, sort_by_bits};
 use super::source::BATCH;
+use crate::math::Vec2;
 use multiversion::multiversion;
 use smart_default::SmartDefault;
 use std::array::from_fn;
 use std::hint::select_unpredictable;
-use std::mem::take;
+use std::ops::Range;
 
 /// Positions are fixed-point numbers of cells, with this many bits before the point and after it.
 const CELL_BITS: u32 = 13;
@@ -22,9 +23,12 @@ const ACROSS_BITS: u32 = 6;
 const POINT_BITS: u32 = 17;
 const SLOTS: usize = 4096;
 const TOGETHER: usize = 4;
-/// Of a depth camera's cloud, and the most that are sorted at once.
+/// Of a depth camera's cloud.
 const USUAL_COUNTS: usize = 1 << 15;
-const MAX_COUNTS: usize = 1 << 19;
+/// After this many more counts, those of each cube are added together.
+const MAX_NEW_COUNTS: usize = 1 << 19;
+/// More than the map has room for. Past it, the farthest tiles are left out.
+pub const MAX_CUBES: usize = 1 << 20;
 
 // From its top, a count's name is its tile's y and x, its column, its level and its place among the sums.
 const LEVEL: u32 = 24;
@@ -52,11 +56,21 @@ pub struct Tally {
     counts: usize,
     /// Since the table was emptied.
     points: usize,
+    /// The counts that the last `settle` left.
+    settled: usize,
+    /// From the tile that positions count from, in tiles.
+    robot: Vec2,
+    /// The square of the distance from which tiles are left out.
+    #[default(f64::INFINITY)]
+    horizon: f64,
 }
 
 impl Tally {
-    /// Returns whether it should now be drained.
-    pub fn add(&mut self, positions: &Positions) -> bool {
+    pub fn new(robot: Vec2) -> Self {
+        Self { robot, ..Self::default() }
+    }
+
+    pub fn add(&mut self, positions: &Positions) {
         if self.points == 1 << POINT_BITS {
             self.slots.fill(u64::MAX);
             self.points = 0;
@@ -67,31 +81,76 @@ impl Tally {
             self.sums.resize(self.names.len(), [0; 2]);
         }
         self.counts = add(positions, &mut self.slots, &mut self.names, &mut self.sums, self.counts);
-        self.counts > MAX_COUNTS
+        if self.counts > self.settled + MAX_NEW_COUNTS {
+            self.settle();
+            self.names
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(name, place)| *name = *name >> LEVEL << LEVEL | place);
+            (self.settled, self.counts, self.points) =
+                (self.names.len(), self.names.len(), 1 << POINT_BITS);
+        }
     }
 
-    /// Appends the cubes of each tile. Positions count from the `corner` of a tile.
-    pub fn drain(&mut self, corner: Key, tiles: &mut Vec<(Key, Vec<Cube>)>) {
-        let (mut names, sums) = (take(&mut self.names), take(&mut self.sums));
-        names.truncate(take(&mut self.counts));
-        self.points = 1 << POINT_BITS;
-        let mut spare = Vec::new();
+    /// The cubes of each tile, and whether any were left out. Positions count from the `corner` of a tile.
+    pub fn finish(mut self, corner: Key) -> (Vec<(Key, Vec<Cube>)>, bool) {
+        self.settle();
+        let tile = |(Key(x, y), own): (Key, Range<usize>)| {
+            (Key(corner.0 + x, corner.1 + y), average(&self.names[own.clone()], &self.sums[own]))
+        };
+        (tiles(&self.names).map(tile).collect(), self.horizon.is_finite())
+    }
+
+    /// Leaves one count for each cube, in order, with its sums at the same index.
+    fn settle(&mut self) {
+        let (names, mut spare) = (&mut self.names, Vec::new());
+        names.truncate(self.counts);
         for digit in [LEVEL..COLUMN, COLUMN..TILE, TILE..TILE + 2 * TILE_BITS] {
-            sort_by_bits(&mut names, digit, &mut spare);
+            sort_by_bits(names, digit, &mut spare);
         }
+        drop(spare);
         names.truncate(names.partition_point(|&name| name < cube([NOWHERE; 3])));
-        let (mut rest, mut own) = (&mut names[..], Vec::new());
-        while let Some(&first) = rest.first() {
-            let tile;
-            (tile, rest) =
-                rest.split_at_mut(rest.partition_point(|name| name >> TILE == first >> TILE));
-            own.clear();
-            own.extend(tile.iter().map(|&name| sums[bits(name, 0..LEVEL) as usize]));
-            let count = pool(tile, &mut own);
-            let [x, y] = [TILE, TILE + TILE_BITS].map(|at| bits(first, at..at + TILE_BITS) as i32);
-            tiles.push((Key(corner.0 + x, corner.1 + y), average(&tile[..count], &own)));
+        self.sums = names.iter().map(|&name| self.sums[bits(name, 0..LEVEL) as usize]).collect();
+        let cubes = pool(names, &mut self.sums);
+        names.truncate(cubes);
+        self.sums.truncate(cubes);
+        if cubes > MAX_CUBES || self.horizon.is_finite() {
+            self.keep_the_nearest();
         }
     }
+
+    fn keep_the_nearest(&mut self) {
+        let distance =
+            |Key(x, y)| (Vec2::new(x.into(), y.into()).add_scalar(0.5) - self.robot).norm_squared();
+        let mut sizes: Vec<_> =
+            tiles(&self.names).map(|(key, own)| (distance(key), own.len())).collect();
+        sizes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut total = 0;
+        let too_far = sizes.into_iter().find(|(_, size)| {
+            total += size;
+            total > MAX_CUBES
+        });
+        self.horizon = too_far.map_or(self.horizon, |(distance, _)| distance.min(self.horizon));
+        let is_near = |name: &u64| distance(tile_of(*name)) < self.horizon;
+        let mut names = self.names.iter();
+        self.sums.retain(|_| names.next().is_some_and(is_near));
+        self.names.retain(is_near);
+    }
+}
+
+fn tile_of(name: u64) -> Key {
+    let [x, y] = [TILE, TILE + TILE_BITS].map(|at| bits(name, at..at + TILE_BITS) as i32);
+    Key(x, y)
+}
+
+/// Where each tile's are, among names that are in order.
+fn tiles(names: &[u64]) -> impl Iterator<Item = (Key, Range<usize>)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let (start, first) = (end, names.get(end)?);
+        end += names[start..].partition_point(|name| name >> TILE == first >> TILE);
+        Some((tile_of(*first), start..end))
+    })
 }
 
 #[inline(always)]
@@ -154,7 +213,7 @@ fn pool(names: &mut [u64], sums: &mut [Sums]) -> usize {
             sums[last] = [sums[last][0] + sums[next][0], sums[last][1] + sums[next][1]];
         }
     }
-    last + 1
+    names.len().min(last + 1)
 }
 
 #[inline(always)]

@@ -97,7 +97,7 @@ impl Tile {
     }
 }
 
-fn centroid(voxel: &Voxel, key: Key, grid: &Grid) -> Vec3 {
+pub fn centroid(voxel: &Voxel, key: Key, grid: &Grid) -> Vec3 {
     let [x, y] = cell_of(voxel.column.into());
     let within = Vec3::from(voxel.centroid().map(f64::from));
     let in_cells = within + Vec3::new(x.into(), y.into(), voxel.level.into());

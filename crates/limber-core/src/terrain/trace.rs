@@ -12,6 +12,11 @@ use nalgebra::Vector2;
 /// The least that the steps to the cells on either side of an edge add up to. One side of a straight edge gives three.
 const LEAST_ACROSS: f32 = 1.9;
 
+/// In cells from the middle of the next: what lies nearer than this to a riser is its noise.
+const SPILL: f32 = 0.15;
+/// In a cell with fewer points, a centroid tells nothing of an edge.
+const FEWEST: f32 = 4.0;
+
 /// A point in a cell, and the cells round it.
 struct Spot<'a> {
     /// From the cell's corner, in cells.
@@ -37,12 +42,16 @@ impl Terrain {
             beside: self.beside(tile, x, y),
             tolerance: link_tolerance(tile.noise, &self.grid),
         };
-        let (level, own) = match spot.foot_of(layer, column) {
-            Some((foot, _)) if f64::from(foot) < band.low => return Err(Unsupported::Drop),
-            Some(foot) => foot,
-            None => (layer.height, layer),
-        };
-        Ok(f64::from(level) + f64::from(spot.rise(level, own)))
+        let over = |level: f32, own: &Layer| f64::from(level) + f64::from(spot.rise(level, own));
+        match spot.foot_of(layer, column) {
+            Some((foot, _)) if f64::from(foot) < band.low => Err(Unsupported::Drop),
+            Some((foot, own)) => Ok(over(foot, own)),
+            // A riser's points drag its own height down, but a thin strip does stand over the ground round it.
+            None if layer.shape == Shape::Upright => {
+                Ok(over(layer.height, layer).max(layer.height.into()))
+            }
+            None => Ok(over(layer.height, layer)),
+        }
     }
 
     #[inline]
@@ -85,21 +94,42 @@ impl<'a> Spot<'a> {
         let is_ground =
             |&(foot, _): &(f32, _)| foot < layer.height && self.level_with(foot).next().is_some();
         let (foot, own) = column.iter().map(|own| (foot(own), own)).find(is_ground)?;
+        let cells = || STEPS.into_iter().map(|step| Vector2::from(step).cast()).zip(self.beside);
         let towards = |height: f32| -> Vector2<f32> {
-            self.level_with(height).map(|(step, _)| Vector2::from(step).cast()).sum()
+            let is_level = |it: &Layer| {
+                it.shape != Shape::Upright && (it.height - height).abs() <= self.tolerance
+            };
+            cells().filter(|(_, column)| column.iter().any(is_level)).map(|(step, _)| step).sum()
         };
         let outwards = (towards(foot) - towards(layer.height)).try_normalize(LEAST_ACROSS)?;
         let along = |at: [f32; 2]| (at[0] - 0.5) * outwards.x + (at[1] - 0.5) * outwards.y;
-        let edge = match layer.shape {
-            Shape::Upright => along(layer.face.get()),
+        // As under a board that was laid on it. What looks like a face is then only the middle of both.
+        let runs_under = cells().any(|(step, column)| {
+            let meets = |it: &Layer| {
+                let middle = if it.shape == Shape::Upright {
+                    it.face.get()
+                } else {
+                    it.at.map(|at| at.get())
+                };
+                it.meets(foot - self.tolerance, foot + self.tolerance) && along(middle) < SPILL
+            };
+            step.dot(&outwards) < -0.9 && column.iter().any(meets)
+        });
+        let is_past = |solid: &Layer| {
+            if solid.shape == Shape::Upright && std::ptr::eq(solid, layer) && !runs_under {
+                return along(self.within) > along(solid.face.get());
+            }
             // Points that fill a cell evenly up to an edge have their centroid half way to it. Few may stop short.
-            _ => 0.5 + 2.0 * along(layer.at.map(|at| at.get())) + 0.5 / (layer.weight + own.weight),
+            let points = solid.weight + own.weight;
+            let edge = 0.5 + 2.0 * along(solid.at.map(|at| at.get())) + 0.5 / points;
+            points >= FEWEST && along(self.within) > edge
         };
-        (along(self.within) > edge).then_some((foot, own))
+        let mut solids = column.iter().filter(|it| it.height <= layer.height && it.height > foot);
+        solids.all(is_past).then_some((foot, own))
     }
 
     /// Over `level`, of a plane through the cell's `own` layer and its neighbours, which follows a slope and averages
-    /// the noise. A riser's points would drag it down.
+    /// the noise.
     #[inline]
     fn rise(&self, level: f32, own: &Layer) -> f32 {
         let mut fit = PlaneFit::default();

@@ -2,8 +2,9 @@
 
 use super::{camera, mapper};
 use crate::math::{Iso, Vec3};
-use crate::terrain::scene::{Sampling, Scene, ready_made};
-use crate::terrain::{Digest, Viewpoint};
+use crate::terrain::scene::{Block, Sampling, Scene, ready_made};
+use crate::terrain::tally::MAX_CUBES;
+use crate::terrain::{Capsule, Digest, Viewpoint};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
@@ -34,6 +35,38 @@ fn more_points_in_one_cube_than_its_sums_hold_leave_its_centroid_as_it_is() {
     let (one, many) = (digest(1), digest(400_000));
     assert!(many.is_sound() && points(&many) > 100_000);
     assert_eq!(one.tiles[0].1[0].steps, many.tiles[0].1[0].steps);
+}
+
+#[test]
+fn of_more_ground_than_the_map_holds_the_nearest_tiles_are_kept_whole() {
+    // Each cell of 26 m square twice, far apart.
+    let cell = |index: i32| {
+        [index % 1300 - 650, index / 1300 % 1300 - 650, 0].map(|at| f64::from(at) * 0.02 + 0.001)
+    };
+    let digest = mapper().digest(&ready_made(Vec3::zeros()), (0..2 * 1300 * 1300).map(cell));
+    assert!(digest.is_clipped && digest.is_sound());
+    assert!((MAX_CUBES - 10_000..=MAX_CUBES).contains(&(points(&digest) as usize / 2)));
+    for (key, cubes) in &digest.tiles {
+        assert!(
+            key.center().norm() < 600.0
+                && cubes.len() == 1024
+                && cubes.iter().all(|cube| cube.points == 2)
+        );
+    }
+}
+
+#[test]
+fn a_limb_is_left_out_of_a_cloud_that_has_jumped() {
+    let arm =
+        Capsule { from: Vec3::new(0.2, 0.0, 0.5), to: Vec3::new(0.5, 0.0, 0.5), radius: 0.03 };
+    let (view, mut mapper) = (Viewpoint { body: vec![arm], ..ready_made(Vec3::zeros()) }, mapper());
+    let limb = Block { bottom: 0.49, ..Block::new([0.2, 0.5], [-0.02, 0.02], 0.52) };
+    let scene = Scene::floor([-1.0, 1.0], [-1.0, 1.0]).with(limb);
+    for (seed, jump) in [(1, 0.0), (2, 0.0), (3, 0.1)] {
+        let points = scene.cloud(Sampling { seed, noise: 0.002, ..Sampling::CLEAN });
+        mapper.insert(&view, points.iter().map(|&[x, y, z]| [x, y, z + jump]));
+    }
+    assert!(mapper.snapshot().surface_points().all(|at| at.z.abs() < 0.01));
 }
 
 #[test]

@@ -96,6 +96,35 @@ fn a_trace_does_not_slip_past_a_thin_wall_or_through_a_table_s_rim() {
 }
 
 #[test]
+fn a_trace_does_not_fall_through_a_sparse_top_or_the_rim_of_a_board_on_seen_floor() {
+    let mut random = rand_pcg::Pcg64::seed_from_u64(4);
+    let mut scatter = |count, z| -> Vec<_> {
+        (0..count)
+            .map(|_| [random.random_range(0.004..0.996), random.random_range(0.0..1.0), z])
+            .collect()
+    };
+    for (count, top, margin) in [(5000, 0.4, 0.1), (100_000, 0.05, 0.004)] {
+        let floor = floor()
+            .cloud(Sampling { spacing: if top < 0.1 { 0.005 } else { 0.015 }, ..Sampling::CLEAN });
+        let terrain = map_of(1.0, &[floor, scatter(count, top)].concat());
+        let spots = sweep(0.1, 0.9, 0.011).flat_map(|y| {
+            sweep(0.004 + margin, 0.996 - margin, 0.002).map(move |x| Vec2::new(x, y))
+        });
+        let is_low = |at: &Vec2| terrain.trace_down(*at, band(0.0, 1.0)).unwrap() < top - 0.01;
+        let has_top = |at: &Vec2| {
+            terrain
+                .highest(
+                    &Patch { center: *at, yaw: 0.0, half_size: Vec2::zeros() },
+                    band(top, 0.01),
+                )
+                .is_some()
+        };
+        let (low, all) = (spots.clone().filter(is_low).filter(has_top).count(), spots.count());
+        assert!(1000 * low < all, "{low} of {all} under {top} m");
+    }
+}
+
+#[test]
 fn a_column_holds_a_floor_a_table_and_a_ceiling() {
     let scene = floor().with(slab([0.0, 1.0], 0.7, 0.75)).with(slab([-1.0, 2.0], 1.6, 1.8));
     let terrain = scene.terrain(1.0, Sampling::NOISY);
