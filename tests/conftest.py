@@ -1,5 +1,6 @@
 """With CI=true a skipped test is a failure, so that absent data cannot hide one."""
 
+import gc
 import os
 
 import pytest
@@ -8,6 +9,11 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # No test is heard on this machine's loudspeaker.
 os.environ["ALSA_CONFIG_PATH"] = os.devnull
+
+
+def pytest_collection_finish():
+    # Or the collector would go through every imported module, again and again.
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -37,7 +37,7 @@ def worst_miss(robot, kind, space, poses, random, folder):
 @pytest.mark.parametrize(("name", "kind"), RAYS)
 def test_500_reachable_targets_are_hit_within_a_tenth_of_a_degree(name, kind, tmp_path):
     robot, random = subject(name).rigged(GHOST, tmp_path), np.random.default_rng(1)
-    space = Workspace(robot, kind, robot.play([], tmp_path, RATE, 1))
+    space = Workspace(robot, kind, robot.standing(tmp_path, RATE, 1))
     assert worst_miss(robot, kind, space, space.sample(random, 500), random, tmp_path) < 0.1
 
 
@@ -45,7 +45,7 @@ def test_500_reachable_targets_are_hit_within_a_tenth_of_a_degree(name, kind, tm
 @pytest.mark.parametrize("name", MESHED)
 def test_avoidance_costs_no_target_that_a_free_pose_meets(name, kind, tmp_path):
     robot, random = body(name), np.random.default_rng(1)
-    standing = robot.play([], tmp_path, RATE, 1)
+    standing = robot.standing(tmp_path, RATE, 1)
     space = Workspace(robot, kind, standing)
     poses, whole = space.sample(random, 300), np.tile(standing.positions[0], (300, 1))
     whole[:, [standing.names.index(name) for name in space.names]] = poses
@@ -56,7 +56,7 @@ def test_avoidance_costs_no_target_that_a_free_pose_meets(name, kind, tmp_path):
 @pytest.mark.parametrize(("name", "kind"), RAYS)
 def test_any_target_is_missed_by_little_more_than_an_upright_body_must(name, kind, tmp_path):
     robot, random = subject(name).rigged(GHOST, tmp_path), np.random.default_rng(2)
-    standing = robot.play([], tmp_path, RATE, 1)
+    standing = robot.standing(tmp_path, RATE, 1)
     space = Workspace(robot, kind, standing)
     origins, directions = space.lines(space.sample(random, 300))
     # Of directions all round, those furthest from where the ray usually points.

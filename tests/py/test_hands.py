@@ -25,7 +25,7 @@ def joint_at(robot, name, run, ticks):
 
 def before_shoulder(robot, side, offset, folder):
     """From that shoulder: ahead, outwards and up, in metres at scale 1."""
-    standing = robot.play([], folder, RATE, 0.1)
+    standing = robot.standing(folder, RATE, 0.1)
     shoulder = joint_at(robot, robot.found["arms"][side]["joints"][1], standing, [0])[0]
     return shoulder + robot.scale * np.array(offset) * [1, 1 if side == "left" else -1, 1]
 
@@ -51,7 +51,7 @@ def test_a_hand_goes_to_its_point_with_a_low_elbow_and_comes_back(name, side, tm
     wrist = [run.names.index(j) for j in arm["joints"][arm["joints"].index(arm["elbow"]) + 1 :]]
     assert np.abs(run.positions[ticks][:, wrist] - run.positions[0, wrist]).max() < 0.05
     assert not getattr(run.status[-1], key).active
-    assert np.abs(run.positions[-1] - robot.play([], tmp_path, RATE, 1).positions[-1]).max() < 1e-9
+    assert np.abs(run.positions[-1] - robot.standing(tmp_path, RATE, 1).positions[-1]).max() < 1e-9
 
 
 @pytest.mark.parametrize("name", ["g1", "reachy2"])
@@ -85,7 +85,7 @@ def test_an_arm_with_too_few_joints_for_an_orientation_still_keeps_the_place(tmp
 def test_the_spine_helps_one_hand_while_the_other_and_the_gaze_hold_theirs(name, tmp_path):
     robot = body(name)
     held = before_shoulder(robot, "left", (0.3, 0, -0.25), tmp_path)
-    standing = robot.play([], tmp_path, RATE, 0.1)
+    standing = robot.standing(tmp_path, RATE, 0.1)
     length = np.linalg.norm(
         hand(robot, "right", standing, [0]) - before_shoulder(robot, "right", (0, 0, 0), tmp_path)
     )
@@ -102,7 +102,7 @@ def test_the_spine_helps_one_hand_while_the_other_and_the_gaze_hold_theirs(name,
 @pytest.mark.parametrize("name", ["builtin", "g1"])
 def test_a_hand_holds_a_place_on_the_body_and_one_in_the_world_while_it_walks(name, tmp_path):
     robot = body(name)
-    standing = robot.play([], tmp_path, RATE, 0.1)
+    standing = robot.standing(tmp_path, RATE, 0.1)
     start = before_shoulder(robot, "left", (0.3, 0, -0.2), tmp_path)
     carried = np.linalg.solve(standing.root[0], [*start, 1])[:3]
     rail = before_shoulder(robot, "right", (0.3, 0.15, -0.25), tmp_path)

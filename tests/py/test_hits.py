@@ -35,7 +35,7 @@ def mark(robot, standing, part, offset):
 @pytest.mark.parametrize(("name", "heading"), CASES)
 def test_a_blow_picks_its_side_pushes_the_body_away_and_passes(name, heading, tmp_path):
     robot, kind = subject(name), "aim" if name in ARMED else "look"
-    standing = robot.play([], tmp_path, RATE, 0.1, heading)
+    standing = robot.standing(tmp_path, RATE, 0.1, heading)
     forward = standing.root[0, :3, :3] @ robot.found["forward"]
     facing = np.arctan2(forward[1], forward[0])
     eyes = robot.lines(robot.rays["look"], standing, [0])[0][0]

@@ -60,7 +60,7 @@ def test_a_free_arm_hangs_while_the_chest_leans(name, tmp_path):
 @pytest.mark.parametrize("name", MESHED)
 def test_a_hand_sent_into_the_chest_stops_there_still_and_says_why(name, tmp_path):
     robot = body(name)
-    inside = chest_of(robot, robot.play([], tmp_path, RATE, 0.1), [0])[0] - 0.1 * robot.scale * UP
+    inside = chest_of(robot, robot.standing(tmp_path, RATE, 0.1), [0])[0] - 0.1 * robot.scale * UP
     run, _ = held(robot, "right_hand", inside, tmp_path, hold=4, rate=500)
     status = run.status[-1]
     assert status.right_hand.out_of_reach and status.right_hand.error < 0.25 * robot.scale
@@ -72,7 +72,7 @@ def test_a_hand_sent_into_the_chest_stops_there_still_and_says_why(name, tmp_pat
 @pytest.mark.parametrize("name", MESHED)
 def test_whatever_targets_are_held_the_body_is_still_in_their_last_second(name, tmp_path):
     robot, random, events = body(name), np.random.default_rng(3), []
-    middle = chest_of(robot, robot.play([], tmp_path, RATE, 0.1), [0])[0][0]
+    middle = chest_of(robot, robot.standing(tmp_path, RATE, 0.1), [0])[0][0]
     for index in range(12):
         events.append({"at": 4 * index, "release": "both"})
         for kind, reach in [("look", 4), ("aim", 4), ("left_hand", 0.8), ("right_hand", 0.8)]:
@@ -87,7 +87,7 @@ def test_whatever_targets_are_held_the_body_is_still_in_their_last_second(name, 
 @pytest.mark.parametrize("name", MESHED)
 def test_a_hand_gets_from_behind_the_back_to_the_other_shoulder_and_home(name, tmp_path):
     robot = body(name)
-    middle = chest_of(robot, robot.play([], tmp_path, RATE, 0.1), [0])[0][0]
+    middle = chest_of(robot, robot.standing(tmp_path, RATE, 0.1), [0])[0][0]
     behind, before = (
         middle + robot.scale * np.array(way) for way in [(-0.24, -0.05, -0.35), (0.22, 0.08, -0.08)]
     )

@@ -50,7 +50,7 @@ def possible_turn(robot, name, bearing):
 @pytest.mark.parametrize("name", [*WALKING, *WAISTS])
 def test_the_body_turns_the_short_way_to_face_the_target_exactly(name, degrees, tmp_path):
     robot, bearing = subject(name), np.radians(degrees)
-    standing = robot.play([], tmp_path, RATE, 0.1)
+    standing = robot.standing(tmp_path, RATE, 0.1)
     target = target_at(robot, name, bearing, standing)
     events = [{"at": 0, "look": target}, {"at": ASKED_AT, "recenter": True}]
     run = robot.play(events, tmp_path, RATE, END)

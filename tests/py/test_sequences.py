@@ -147,7 +147,7 @@ def test_look_and_aim_make_do_without_a_spine_that_a_clip_holds(tmp_path):
 @pytest.mark.parametrize("kind", ["look", "aim"])
 def test_a_target_is_moved_in_the_frame_that_the_player_started_in(kind, tmp_path):
     robot, yaw = subject("builtin"), 1.0
-    eyes = robot.lines(robot.rays["look"], robot.play([], tmp_path, 100, 0.1, yaw), [0])[0][0]
+    eyes = robot.lines(robot.rays["look"], robot.standing(tmp_path, 100, 0.1, yaw), [0])[0][0]
     event = show(
         {"target": kind, "start": 0.5, "stop": 1.5, "rotate": [0, 0, -0.25], "loops": 2},
         {"target": kind, "start": 3, "stop": 4, "translate": [0, 1, 0.5], "easing": "sine"},

@@ -36,8 +36,8 @@ class Foot:
         self.surface, self.rolls = surface, rolls
         self.points = moved(sole_to_odom, sole.grid())
         # A foot is still for most of a walk; a nanometre changes no verdict.
-        moves = np.diff(sole_to_odom.round(9), axis=0, prepend=np.nan).any(axis=(1, 2))
-        self.clearance = surface.clearance(self.points[moves])[np.cumsum(moves) - 1]
+        self.moves = np.diff(sole_to_odom.round(9), axis=0, prepend=np.nan).any(axis=(1, 2))
+        self.clearance = surface.clearance(self.points[self.moves])[np.cumsum(self.moves) - 1]
         self.lowest = self.clearance.min(axis=1)
         self.near = self.clearance <= surface.tolerance
         self.stances = [
@@ -73,15 +73,17 @@ class Foot:
         part and its part along the sole.
         """
         normal = self.sole_to_odom[stance.flat, :3, 2]
-        points = self.points[stance.ticks]
+        first, stop = stance.ticks.start, stance.ticks.stop
+        stirring = np.r_[first, first + 1 + np.flatnonzero(self.moves[first + 1 : stop])]
+        points = self.points[stirring]
         rise = (points - self.points[stance.flat]) @ normal
-        touching: Mask = self.near[stance.ticks] & (rise <= lifted)
+        touching: Mask = self.near[stirring] & (rise <= lifted)
         if self.rolls:
             centre_line = slice(COLUMNS // 2, None, COLUMNS)
-            row_near = self.near[stance.ticks].reshape(-1, ROWS, COLUMNS).any(axis=2)
+            row_near = self.near[stirring].reshape(-1, ROWS, COLUMNS).any(axis=2)
             # The centre line sinks and rises as the foot rolls, while its edge stays down or lifts.
-            edge = self.clearance.reshape(-1, ROWS, COLUMNS).min(axis=2)
-            row_near &= edge[stance.ticks] - edge[stance.flat] <= lifted
+            edge = self.clearance[[stance.flat, *stirring]].reshape(-1, ROWS, COLUMNS).min(axis=2)
+            row_near &= edge[1:] - edge[0] <= lifted
             points, touching = points[:, centre_line], row_near & (rise[:, centre_line] <= lifted)
 
         # A point that lifts and comes down elsewhere within one stance has travelled too.

@@ -95,20 +95,20 @@ def _joint_states(messages: list[bytes]) -> tuple[Any, list[str], Array, Array]:
 def _root_poses(messages: list[bytes]) -> dict[int, tuple[float, ...]]:
     """Translation and quaternion of the child of odom, by stamp."""
     poses = {}
-    alone = b""
+    frames = b""
     for data in messages:
-        # A message that holds the same one transform as the last needs no walking through.
-        if alone and data[4:8] + data[16:-56] == alone:
+        # A message whose first transform is between the same frames needs no walking through.
+        if frames and data.startswith(frames, 16):
             seconds, nanoseconds = struct.unpack_from("<II", data, 8)
-            poses[seconds * 10**9 + nanoseconds] = struct.unpack("<7d", data[-56:])
+            poses[seconds * 10**9 + nanoseconds] = struct.unpack_from("<7d", data, 16 + len(frames))
             continue
         cursor = _Cursor(data)
-        for _ in range(cursor.integer()):
+        for index in range(cursor.integer()):
             stamp, parent = cursor.header()
             cursor.string()
             start = cursor.skip(8, 7)
             if parent == "odom":
                 poses[stamp] = struct.unpack_from("<7d", data, start)
-                alone = data[4:8] + data[16:-56] if data[4] == 1 else b""
+                frames = data[16:start] if index == 0 else b""
                 break
     return poses

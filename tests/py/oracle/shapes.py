@@ -1,7 +1,7 @@
 """The true shapes of a URDF's links, read from its text and its mesh files, as Coal's geometry."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -56,6 +56,11 @@ def read_shapes(urdf: Path, visual: bool) -> list[Shape]:
     return shapes
 
 
+@cache
+def _mesh(file: Path, *scale: float) -> Any:
+    return coal.MeshLoader().load(str(file), np.array(scale))
+
+
 def _shape(link: str, element: ElementTree.Element, files: dict[str, Path]) -> Shape | None:
     def numbers(of: ElementTree.Element | None, key: str, default: str = "0 0 0") -> Array:
         return np.array((default if of is None else of.get(key, default)).split(), float)
@@ -65,7 +70,7 @@ def _shape(link: str, element: ElementTree.Element, files: dict[str, Path]) -> S
         file = files.get(form.attrib["filename"].rpartition("/")[2])
         if file is None:
             return None
-        geometry = coal.MeshLoader().load(str(file), numbers(form, "scale", "1 1 1"))
+        geometry = _mesh(file, *numbers(form, "scale", "1 1 1"))
     elif form.tag == "box":
         geometry = coal.Box(*numbers(form, "size"))
     elif form.tag == "cylinder":

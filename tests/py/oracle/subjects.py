@@ -39,6 +39,7 @@ class Subject:
             "aim": [self.found["aim"]],
         }
         self.drivers = {j["name"]: j for j in self.found["joints"] if not j["mimic"]}
+        self._standing: dict[tuple[str, float, float, float], Recording] = {}
 
     def rigged(self, keys: str, folder: Path) -> Self:
         """The same robot, played with a rig file that has these keys."""
@@ -64,6 +65,13 @@ class Subject:
         run = replay(scenario, out=out, robot=self.rig, rate=rate, duration=duration, start=start)
         assert self.robot.limit_faults(run) == []
         return run
+
+    def standing(self, folder: Path, rate: float, duration: float, yaw: float = 0.0) -> Recording:
+        """A run with no events, which is played once and then shared."""
+        key = self.rig.read_text(), rate, duration, yaw
+        if key not in self._standing:
+            self._standing[key] = self.play([], folder, rate, duration, yaw)
+        return self._standing[key]
 
     def lines(self, rays: Rays, run: Recording, ticks: Any = slice(None)) -> tuple[Array, Array]:
         """The origin and the direction of the mean of `rays`, in odom, each [N, 3]."""
