@@ -25,8 +25,14 @@ GAMEPAD = """
     navigator.getGamepads = () => (window.reads++, [null, window.pad]);"""
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser():
+    with chromium(draws=False) as browser:
+        yield browser
+
+
+@pytest.fixture
+def drawing_browser():
     with chromium() as browser:
         yield browser
 
@@ -60,6 +66,19 @@ def tab(page, name):
 def middle(control):
     box = control.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def settled_middle(control, client):
+    """A handle with no target follows the robot, which may still be on its way."""
+
+    def is_still():
+        before = middle(control)
+        client.run_for(0.3)
+        control.evaluate("() => new Promise(requestAnimationFrame)")
+        return middle(control) == pytest.approx(before, abs=0.3)
+
+    wait(is_still)
+    return middle(control)
 
 
 def drag(page, selector, right, down, lets_go=True):
@@ -121,7 +140,7 @@ def test_each_target_follows_its_handle_and_is_let_go(browser, tmp_path):
             ("aim", "aim"),
             ("look", "look"),
         ]:
-            x, y = middle(page.locator(f"#handle-{kind}"))
+            x, y = settled_middle(page.locator(f"#handle-{kind}"), client)
             drag(page, f"#handle-{kind}", 30, -40)
             where = [x + 30, y - 40]
             wait(
@@ -328,11 +347,11 @@ def test_two_pages_see_each_other_and_both_come_back_after_a_restart(browser, tm
             ).to_be_attached()
 
 
-def test_a_phone_shows_the_robot_on_its_terrain_and_a_finger_drives_it(browser, tmp_path):
+def test_a_phone_shows_the_robot_on_its_terrain_and_a_finger_drives_it(drawing_browser, tmp_path):
     floor = "terrain: [{floor: {length: 3, width: 2}, spacing: 0.02}]"
     (tmp_path / "floor.yaml").write_text(floor)
     options = {"size": PHONE, "first": "", "has_touch": True, "is_mobile": True}
-    with running(browser, tmp_path, "--terrain=floor.yaml", **options) as (_, client, page):
+    with running(drawing_browser, tmp_path, "--terrain=floor.yaml", **options) as (_, client, page):
         page.wait_for_function("() => limber.run.terrain")
         for control in page.locator("#stop, #record, #stick, #tabs button, #handles button").all():
             box = control.bounding_box()
