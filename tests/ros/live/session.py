@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,16 @@ BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 EVERYTHING = QoSProfile(depth=4000)
 
-_domains = itertools.count(os.getpid())
+
+def _own_domains() -> Iterator[int]:
+    """Those of 1 to 100 that no other worker of this run takes."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    own = range(1 + worker % workers, 101, workers)
+    return (own[turn % len(own)] for turn in itertools.count(os.getpid()))
+
+
+_domains = _own_domains()
 
 
 def stamp(message: Any) -> int:
@@ -47,7 +56,7 @@ class Session:
     def __init__(self, folder: Path, inside: Sequence[str] = ()) -> None:
         """`inside` goes before the node's command."""
         self.inside = inside
-        self.domain = 1 + next(_domains) % 100
+        self.domain = next(_domains)
         self.context = rclpy.Context()
         no_signals = SignalHandlerOptions.NO
         rclpy.init(context=self.context, domain_id=self.domain, signal_handler_options=no_signals)
