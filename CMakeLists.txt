@@ -4,6 +4,7 @@ project(limber)
 
 set(LIMBER_CARGO_PROFILE release CACHE STRING "The cargo profile to build with")
 set(LIMBER_CARGO_TARGET_DIR "${CMAKE_CURRENT_BINARY_DIR}/target" CACHE PATH "Where cargo builds")
+set(LIMBER_CARGO_ARGUMENTS "" CACHE STRING "More arguments for `cargo build`, with spaces between")
 option(LIMBER_GAZEBO "Also build limber's own bridge to Gazebo Harmonic" OFF)
 
 find_package(ament_cmake REQUIRED)
@@ -35,6 +36,13 @@ endif()
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
+
+# Most of the time that these take goes into the same headers, so each is compiled as one file.
+foreach(support c cpp fastrtps_c fastrtps_cpp)
+  if(TARGET ${PROJECT_NAME}__rosidl_typesupport_${support})
+    set_target_properties(${PROJECT_NAME}__rosidl_typesupport_${support} PROPERTIES UNITY_BUILD ON)
+  endif()
+endforeach()
 
 # The Python bindings export NumPy's include folder, and CMake refuses to export a folder inside the
 # sources, which is where the private ROS 2 is kept.
@@ -72,11 +80,12 @@ if(LIMBER_GAZEBO)
   set(features gazebo)
 endif()
 
+separate_arguments(cargo_arguments UNIX_COMMAND "${LIMBER_CARGO_ARGUMENTS}")
 add_custom_target(limber_cargo ALL
   COMMAND "${CMAKE_COMMAND}" -E env "AMENT_PREFIX_PATH=${prefix_path}"
     "${Python3_EXECUTABLE}" scripts/ros/rust_bindings.py "${staging}" limber ${optional_packages}
   COMMAND "${CMAKE_CURRENT_BINARY_DIR}/cargo" build --locked --features "${features}${control}"
-    --profile "${LIMBER_CARGO_PROFILE}"
+    --profile "${LIMBER_CARGO_PROFILE}" ${cargo_arguments}
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
 add_dependencies(limber_cargo limber__rosidl_generator_c limber__rosidl_typesupport_c)

@@ -6,6 +6,8 @@ mkdir -p "${CARGO_TARGET_DIR:-target}"
 target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
 workspace=$target/colcon
 PATH=$PATH:$HOME/.cargo/bin
+# pkgconf 1.8 follows every path through Abseil's packages, which Gazebo needs, and is slow at it.
+export PKG_CONFIG_MAXIMUM_TRAVERSE_DEPTH=5
 
 heading() {
   printf '\n== %s (%d s in)\n' "$1" "$SECONDS"
@@ -56,6 +58,14 @@ need_gazebo() {
   need libgl1-mesa-dri sh -c 'find /usr/lib* -name swrast_dri.so | grep -q .'
 }
 
+# stage_python_module FOLDER: lays out the module that cargo left in that folder of its own as a
+# package, and prints a folder for PYTHONPATH.
+stage_python_module() {
+  install -D --target-directory "$target/python/limber" crates/limber-py/limber/*.*
+  install "$target/$1/lib_limber.so" "$target/python/limber/_limber.abi3.so"
+  echo "$target/python"
+}
+
 # build_with_ros PROFILE [CMAKE_OPTION...]: builds the package with colcon, in cargo's usual folder,
 # and enters the result. Afterwards $workspace/build/limber/cargo is cargo with the same settings.
 build_with_ros() {
@@ -66,7 +76,7 @@ build_with_ros() {
   if ! colcon --log-base "$workspace/log" build --paths . \
     --build-base "$workspace/build" --install-base "$workspace/install" \
     --cmake-args -DLIMBER_CARGO_PROFILE="$1" -DLIMBER_CARGO_TARGET_DIR="$target" \
-    -DLIMBER_GAZEBO=OFF "${@:2}" \
+    -DLIMBER_GAZEBO=OFF -DLIMBER_CARGO_ARGUMENTS= "${@:2}" \
     >"$workspace/output.txt" 2>&1; then
     cat "$workspace/output.txt" >&2
     exit 1
