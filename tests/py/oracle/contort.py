@@ -4,6 +4,19 @@ scripts/contort trial                    # ten seeded minutes for each robot
 scripts/contort trial g1 --seeds 3 --without walk clip
 scripts/contort reach reachy2 --count 50
 scripts/contort bag g1 run.mcap --at 1 2.5
+
+Each link's collision shapes, or else its visual ones, are posed from the published commands, and
+Coal says whether two overlap. Every two links are judged that are apart at rest and have more than
+one moving joint between them.
+
+trial  plays random looks, aims, hand targets, hits, gestures, whole-range clips and walks. It fails
+       if any two links overlap, and prints the pair, the time and the depth.
+reach  draws hand positions that mink reaches within 1 mm, with the spine and one arm and no
+       collision. limber has 3 s for each: from rest, and straight from the last. It fails if under
+       95% are reached within 5 mm.
+bag    judges a bag that limber wrote, as `trial` does.
+
+--picture and --at draw the poses with overlapping links in red; that needs EGL.
 """
 
 import argparse

@@ -1,8 +1,43 @@
-"""Seeded trials of balance in MuJoCo, on real motors and sensors. See docs/testing.md.
+"""Seeded trials of balance in MuJoCo, on real motors and sensors.
 
 scripts/balance-trials --robots g1 builtin --trials push stairs --seeds 20
 scripts/balance-trials --trials stairs --size 0.1 0.14 0.17
 scripts/balance-trials --trials wander --seed 3 --log run.npz --sheet run.png --span 4 6
+
+The controller gets only the sensors' readings; falls, distances and the gaze are judged from
+MuJoCo's own state. It prints a row for each robot, trial and size, with the seeds that failed, and
+exits with 1 if any did.
+
+The plant, and what a seed draws:
+  physics     1 ms steps and ticks at 500 Hz. Soles are plates; feet and shins meet the ground and
+              the other leg, and nothing else collides
+  motors      PD plus the commanded effort, within the URDF's limit, closed in every step. The G1
+              has the gains of unitree_rl_gym, with the waist's damping at 15; the others have those
+              that limber proposes
+  joints      armature 0.01 kg m² and friction 0.1 N m, scaled down for small robots
+  delay       each command is 4 to 10 ms late
+  masses      each link is off by up to 10%, and all together by up to 5% more
+  ground      a friction coefficient of 0.6 to 1.0; a course is turned by up to 0.1 rad
+  encoders    14 bits; velocities are their differences over a tick
+  IMU         a tilt of 0.5° ± 0.25°, at most 1°; any heading, drifting by up to 0.001 rad/s; noise
+              of 0.002 rad. The gyroscope and the accelerometer have biases of 0.003 rad/s and
+              0.05 m/s², and noise of 0.005 rad/s and 0.05 m/s²: standard deviations on each axis
+  camera      depth, on the chest, 160×120 at 5 Hz, with noise of 2 mm × (depth in metres)². It does
+              not see the robot's own limbs
+A small robot's lengths are scaled by its leg, and its speeds by the square root of that.
+
+The trials, with their usual --size. A fall fails any, and a course fails if it is not crossed:
+  wander      random velocities of up to 0.5 m/s. It must make half of the commanded way
+  ramp-*      10° up, a landing, and down; seen or blind
+  stairs*     four risers of 0.12 m up, a landing, and four down; treads of 0.30 m, or deep: 0.36 m
+  scan-*      up treads fitted to a real scan, 0.17 m whatever the size; known from the camera
+              (seen) or from the scan (mapped)
+  bump-*      0.02 m up or down, unseen, and up to 0.8 m long
+  push-*      0.5 m/s over 0.1 s, from eight sides by seed, on the pelvis or the chest
+  refuse-*    stairs and ramps up and down, narrow treads, a drop, a gap and rubble; by seed, from
+              hard to impossible. It must cross, or stop with a reason
+  character   looks, aims, hand targets, hits and gestures, standing and then at 0.3 m/s. The true
+              gaze must be within 5°, as a median
 """
 
 import argparse
