@@ -36,7 +36,8 @@ class Foot:
         self.surface, self.rolls = surface, rolls
         self.points = moved(sole_to_odom, sole.grid())
         # A foot is still for most of a walk; a nanometre changes no verdict.
-        self.moves = np.diff(sole_to_odom.round(9), axis=0, prepend=np.nan).any(axis=(1, 2))
+        changes = np.diff(sole_to_odom.round(9), axis=0, prepend=np.nan)
+        self.moves = np.count_nonzero(changes, axis=(1, 2)) > 0
         self.clearance = surface.clearance(self.points[self.moves])[np.cumsum(self.moves) - 1]
         self.lowest = self.clearance.min(axis=1)
         self.near = self.clearance <= surface.tolerance
