@@ -10,10 +10,11 @@ from oracle import storage
 from oracle.cli import TIMEOUT, binary
 from oracle.files import ROOT
 from oracle.inputs import Inputs
+from oracle.seeds import few_or_all
 
 MESSAGES = 600
-# For each form, so over 200 of each kind in all.
-TRIALS = 23
+# For each form, so over 200 of each kind in the whole.
+TRIALS = few_or_all(8, 23)
 # Address space, in KiB: ample for the run, and short of what a length with a high bit set asks for.
 MEMORY_LIMIT = 200_000
 # These have a checksum over every message, so no flip may pass unseen.

@@ -145,7 +145,9 @@ proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: proptest::test_runner::RngSeed::Fixed(5),
         failure_persistence: None,
-        max_shrink_iters: 0, cases: 128,
+        max_shrink_iters: 0,
+        // `scripts/test --long` sets it.
+        cases: if std::env::var_os("LIMBER_LONG").is_some() { 128 } else { 32 },
         ..ProptestConfig::default()
     })]
 
