@@ -28,6 +28,10 @@ def test_it_follows_random_velocities_and_feels_no_blow(robot):
     assert play(robot, "wander", 0).figures["false_hits"] == 0
 
 
+def test_it_finds_its_way_round_boxes():
+    play("builtin", "route", 0)
+
+
 def test_it_stands_on_stiff_joints_that_ignore_its_efforts():
     stiff = Conditions(servos=True, untold=True, gains=8)
     run = Run(Setup(machine("builtin"), 1, 0, conditions=stiff))

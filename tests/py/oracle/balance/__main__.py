@@ -36,6 +36,8 @@ The trials, with their usual --size. A fall fails any, and a course fails if it 
   push-*      0.5 m/s over 0.1 s, from eight sides by seed, on the pelvis or the chest
   refuse-*    stairs and ramps up and down, narrow treads, a drop, a gap and rubble; by seed, from
               hard to impossible. It must cross, or stop with a reason
+  route       to a goal behind three boxes 0.8 m high. The pelvis must keep 0.25 m from them, and
+              end within 0.4 m
   character   looks, aims, hand targets, hits and gestures, standing and then at 0.3 m/s. The true
               gaze must be within 5°, as a median
 """
