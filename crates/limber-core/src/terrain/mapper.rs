@@ -99,7 +99,9 @@ impl Mapper {
     /// The first half of [`Self::insert`].
     #[doc(hidden)]
     pub fn digest(&self, viewpoint: &Viewpoint, points: impl PointSource) -> Digest {
-        intake::digest(viewpoint, points, self.drift.offset, &self.grid)
+        // A levelled map may be about to go back, and the feet would cut holes in it where it is now.
+        let drift = if self.is_levelled { 0.0 } else { self.drift.offset };
+        intake::digest(viewpoint, points, drift, &self.grid)
     }
 
     /// The second half. A digest with another size of cell begins a new map, with that size.
