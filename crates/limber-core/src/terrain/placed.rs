@@ -43,6 +43,11 @@ impl<'a> Placed<'a> {
         Ok(self.terrain.trace_down(self.point(at), self.band(band))? - self.rise())
     }
 
+    /// The same, but an edge reaches to the end of its cell, so that a foot that lands a little off still misses it.
+    pub fn trace_warily(&self, at: Vec2, band: Band) -> Result<f64, Unsupported> {
+        Ok(self.terrain.trace(self.point(at), self.band(band), false)? - self.rise())
+    }
+
     pub fn highest(&self, patch: &Patch, band: Band) -> Option<f64> {
         Some(self.terrain.highest(&self.patch(patch), self.band(band))? - self.rise())
     }

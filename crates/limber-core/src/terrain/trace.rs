@@ -29,6 +29,17 @@ struct Spot<'a> {
 impl Terrain {
     /// The height of the first surface below `band.high`, seen or bridged.
     pub fn trace_down(&self, at: Vec2, band: Band) -> Result<f64, Unsupported> {
+        self.trace(at, band, true)
+    }
+
+    /// Unless it `finds_edges`, a solid fills each cell that it reaches into.
+    #[inline]
+    pub(super) fn trace(
+        &self,
+        at: Vec2,
+        band: Band,
+        finds_edges: bool,
+    ) -> Result<f64, Unsupported> {
         let at = self.grid.locate(at).ok_or(Unsupported::Unseen)?;
         let [x, y] = [floor(at.x), floor(at.y)];
         let tile = self.tiles.get(&Key::of_cell(x, y)).ok_or(Unsupported::Unseen)?;
@@ -43,7 +54,7 @@ impl Terrain {
             tolerance: link_tolerance(tile.noise, &self.grid),
         };
         let over = |level: f32, own: &Layer| f64::from(level) + f64::from(spot.rise(level, own));
-        match spot.foot_of(layer, column) {
+        match finds_edges.then(|| spot.foot_of(layer, column)).flatten() {
             Some((foot, _)) if f64::from(foot) < band.low => Err(Unsupported::Drop),
             Some((foot, own)) => Ok(over(foot, own)),
             // A riser's points drag its own height down, but a thin strip does stand over the ground round it.

@@ -60,7 +60,8 @@ fn depth(ground: &Ground, foothold: &Foothold, along: &[f64]) -> f64 {
         let offset = turned(share.component_mul(&ground.geometry.sole_half_size), foothold.yaw);
         let at = foothold.point.xy() + offset;
         Some(
-            ground.terrain.trace_down(at, ground.band(foothold, at)).ok()? - foothold.height_at(at),
+            ground.terrain.trace_warily(at, ground.band(foothold, at)).ok()?
+                - foothold.height_at(at),
         )
     });
     heights.fold(0.0, f64::max)
