@@ -62,7 +62,7 @@ def test_the_g1_walks_turns_and_climbs_and_its_recording_replays_exactly(tmp_pat
 def test_a_robot_waits_for_a_late_node_then_stands_alone_and_reports_a_fall(tmp_path):
     with FreeRobot(tmp_path, "builtin") as world:
         world.start_simulator()
-        world.wait("Gazebo's first step", lambda: world.poses)
+        world.await_first_step()
         world.run_for(2)
         assert world.lean(0) < 0.01
         world.start_node()

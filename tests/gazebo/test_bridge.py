@@ -1,7 +1,9 @@
 """The world and the bridge with no node: the peer commands the joints itself."""
 
 import signal
+import socket
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,6 +102,35 @@ def test_in_lockstep_a_command_acts_on_the_very_next_step(tmp_path):
     followed = [abs(states[step + 1] - sent[step]) < 1e-6 for step in sent if step + 1 in states]
     # The bridge steps on without an answer that is a quarter of a second late.
     assert np.mean(followed) > 0.8
+
+
+def test_topics_come_from_a_gazebo_that_was_too_busy_to_hear_the_bridge_subscribe(tmp_path):
+    """A subscription is one datagram, which a full socket drops."""
+    with Simulation(tmp_path, ROOT / "config/head.yaml", "--bare") as world:
+
+        def is_advertised():
+            listed = subprocess.check_output(["gz", "topic", "-l"], env=world.environment)
+            return b"/model/robot/joints" in listed
+
+        def unread():
+            rows = [row.split() for row in Path("/proc/net/udp").read_text().splitlines()[1:]]
+            ours = [row for row in rows if int(row[1].split(":")[1], 16) == world.discovery_port]
+            return [int(row[4].split(":")[1], 16) for row in ours]
+
+        world.start_bridge()
+        world.wait("the bridge", lambda: "carrying" in world.log("bridge"))
+        world.processes["bridge"].send_signal(signal.SIGSTOP)
+        world.start_gazebo("-r")
+        world.wait("Gazebo's topics", is_advertised)
+        world.processes["gazebo"].send_signal(signal.SIGSTOP)
+        with socket.socket(type=socket.SOCK_DGRAM) as noise:
+            noise.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, bytes([127, 0, 0, 1]))
+            for _ in range(noise.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) // 100):
+                noise.sendto(bytes(2), ("239.255.0.7", world.discovery_port))
+        world.processes["bridge"].send_signal(signal.SIGCONT)
+        world.wait("the bridge to read what Gazebo advertised", lambda: 0 in unread())
+        world.processes["gazebo"].send_signal(signal.SIGCONT)
+        world.wait("the joints", lambda: world.joints)
 
 
 @pytest.mark.parametrize("name", AWKWARD)

@@ -7,6 +7,7 @@ mod config;
 mod convert;
 mod lateness;
 mod lockstep;
+mod reminder;
 
 use super::Result;
 use super::topics::Kind;
@@ -23,6 +24,7 @@ use lockstep::{Lockstep, Request};
 use rclrs::{
     Context, CreateBasicExecutor, IntoPrimitiveOptions, MessageIDL, RclrsError, SpinOptions,
 };
+use reminder::Reminder;
 use ros_env::std_srvs::srv::{Trigger, Trigger_Request, Trigger_Response};
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -56,6 +58,7 @@ struct Bridge {
     handles: Vec<Box<dyn Any>>,
     ros: rclrs::Node,
     events: Sender<Event>,
+    reminder: Reminder,
 }
 
 /// Runs until SIGINT or SIGTERM.
@@ -69,7 +72,8 @@ pub fn run(file: &Path, lockstep: bool, ros_arguments: Vec<String>) -> Result<()
     let ros = executor.create_node("limber_bridge").map_err(failed("create the node"))?;
     let gazebo = gz_transport::Node::new().ok_or("gz-transport did not start; see GZ_PARTITION")?;
     let (events, inbox) = crossbeam_channel::bounded(EVENT_QUEUE);
-    let mut bridge = Bridge { publishers: Vec::new(), gazebo, handles: Vec::new(), ros, events };
+    let (publishers, handles, reminder) = Default::default();
+    let mut bridge = Bridge { publishers, gazebo, handles, ros, events, reminder };
     routes.iter().try_for_each(|route| bridge.open(route))?;
     if lockstep {
         bridge.offer_reset()?;
@@ -78,7 +82,9 @@ pub fn run(file: &Path, lockstep: bool, ros_arguments: Vec<String>) -> Result<()
     tracing::info!("carrying {} topics{manner}", routes.len());
 
     let has_clock = routes.iter().any(|route| route.kind == Kind::Clock);
+    let reminder = std::mem::take(&mut bridge.reminder);
     std::thread::scope(|scope| {
+        scope.spawn(|| reminder.run(&shutdown));
         scope.spawn(|| {
             while !shutdown.is_requested() {
                 executor.spin(SpinOptions::new().timeout(SPIN));
@@ -154,6 +160,7 @@ impl Bridge {
         let publisher = self.ros.create_publisher::<R>(route.ros.keep_last(route.queue));
         let publisher = publisher.map_err(failed(&format!("publish `{}`", route.ros)))?;
         let forward = move |message| drop(publisher.publish(convert(message)));
+        self.reminder.subscribed::<G>(&route.gazebo);
         self.gazebo.subscribe(&route.gazebo, forward).then_some(()).ok_or_else(|| refused(route))
     }
 
@@ -166,6 +173,7 @@ impl Bridge {
         let (events, index) = (self.events.clone(), self.publishers.len());
         let mut publisher =
             self.gazebo.advertise::<G>(&route.gazebo).ok_or_else(|| refused(route))?;
+        self.reminder.advertised::<G>(&route.gazebo);
         self.publishers.push(Box::new(move |command| {
             command.downcast_ref().is_some_and(|command| publisher.publish(command))
         }));

@@ -75,8 +75,8 @@ class FreeRobot(Simulation):
     def start_node(self) -> None:
         """Returns once the robot has stood by itself for a second."""
         self.ros.launch(*self.launch.processes[-1].ros_arguments(self.folder))
-        self.wait("Gazebo's first step", lambda: self.poses)
-        self.wait("the node", lambda: self.ros.statuses)
+        self.await_first_step()
+        self.until("the node", lambda: self.ros.statuses, 30)
         self.stand_for(1)
 
     @property

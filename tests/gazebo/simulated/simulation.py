@@ -9,11 +9,13 @@ from typing import Any, Self
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from live.session import Session, stamp
+from live.session import PATIENCE, Session, stamp
 from oracle.cli import binary, limber
 
 # Half the default, which halves the cost and doubles the lag of one step.
 RATE = 250
+# Seconds. The launch file has Gazebo give way, so beside other tests its start can take minutes.
+START_PATIENCE = 10 * PATIENCE
 
 
 def seconds(message: Any) -> float:
@@ -51,12 +53,24 @@ class Simulation:
         self.wait("the node", lambda: self.ros.statuses)
 
     def start_world(self, lockstep: bool = True) -> None:
-        playing = [] if lockstep else ["-r"]
+        self.start_gazebo(*([] if lockstep else ["-r"]))
+        self.start_bridge(*(["--lockstep"] if lockstep else []))
+        self.await_first_step()
+
+    def start_gazebo(self, *flags: str) -> None:
         world = self.folder / "world.sdf"
-        self.spawn("gazebo", "gz", "sim", "-s", "--headless-rendering", "-v2", *playing, world)
-        stepping = ["--lockstep"] if lockstep else []
-        self.spawn("bridge", binary(), "gazebo", "bridge", self.folder / "bridge.yaml", *stepping)
-        self.wait("Gazebo's first step", lambda: self.joints)
+        self.spawn("gazebo", "gz", "sim", "-s", "--headless-rendering", "-v2", *flags, world)
+
+    def start_bridge(self, *flags: str) -> None:
+        self.spawn("bridge", binary(), "gazebo", "bridge", self.folder / "bridge.yaml", *flags)
+
+    def await_first_step(self) -> None:
+        self.wait("Gazebo's first step", lambda: self.steps, START_PATIENCE)
+
+    @property
+    def discovery_port(self) -> int:
+        """Its own, or every world would have to read what the others announce."""
+        return 5000 + 2 * self.ros.domain
 
     @property
     def environment(self) -> dict[str, str]:
@@ -64,6 +78,8 @@ class Simulation:
         return os.environ | {
             "ROS_DOMAIN_ID": domain,
             "GZ_PARTITION": f"limber-{os.getpid()}-{domain}",
+            "GZ_DISCOVERY_MSG_PORT": str(self.discovery_port),
+            "GZ_DISCOVERY_SRV_PORT": str(self.discovery_port + 1),
         }
 
     def spawn(self, name: str, *command: object) -> None:
@@ -80,13 +96,18 @@ class Simulation:
     def time(self) -> float:
         return seconds(self.joints[-1])
 
-    def wait(self, what: str, done: Callable[[], Any]) -> None:
+    def wait(self, what: str, done: Callable[[], Any], patience: float = PATIENCE) -> None:
         def done_and_alive() -> Any:
             for name, process in self.processes.items():
-                assert process.poll() is None, f"{name} has ended:\n{self.log(name)}"
+                assert process.poll() is None, f"{name} has ended"
             return done()
 
-        self.ros.wait(what, done_and_alive)
+        try:
+            self.ros.wait(what, done_and_alive, patience=patience)
+        except AssertionError as failure:
+            logs = (f"{name}:\n{self.log(name)}" for name in self.processes)
+            failure.add_note("\n".join([f"after {len(self.steps)} steps", *logs]))
+            raise
 
     def until(self, what: str, done: Callable[[], Any], limit: float) -> None:
         """`limit` is in simulated seconds; the wall clock only ends a world that stands still."""

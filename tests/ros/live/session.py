@@ -132,9 +132,10 @@ class Session:
         done: Callable[[], Any],
         doing: Callable[[], Any] | None = None,
         pause: float = 0.02,
+        patience: float = PATIENCE,
     ) -> Any:
         """Calls `doing`, with a pause between, until `done` gives something, and returns that."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + patience
         while True:
             self.collect()
             if result := done():
