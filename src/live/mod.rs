@@ -157,9 +157,9 @@ impl Page {
             latest.copy_from(frame);
             self.shared.frames_shown.fetch_add(1, SeqCst);
         }
-        let is_due = !(0..SAMPLE_PERIOD).contains(&(frame.stamp - self.sampled_at.load(SeqCst)));
+        let is_due = !(0..SAMPLE_PERIOD).contains(&(frame.age - self.sampled_at.load(SeqCst)));
         if is_due || frame.cues.iter().next().is_some() {
-            self.sampled_at.store(frame.stamp, SeqCst);
+            self.sampled_at.store(frame.age, SeqCst);
             self.samples.try_send(frame.clone()).ok();
         }
     }

@@ -157,7 +157,7 @@ impl Show {
             let others = named(TAKE).map(|player| (player.state, player.time));
             let time =
                 others.map_or(Some(0), |(state, time)| (state != "approaching").then_some(time));
-            recording.zero = recording.zero.or(time.map(|time| list.stamp - time));
+            recording.zero = recording.zero.or(time.map(|time| list.age - time));
         }
         // Someone else has loaded it, as a service of the node's does.
         let is_known = |name: &str| name.starts_with(OWN) || self.library.has(name);
@@ -274,7 +274,7 @@ impl Show {
         }
         let zero = match self.take.yaml(&self.shared.rig, TAKE, WHOLE, &parts) {
             Ok(others) => self.play_text(TAKE, &others, true).map(|()| None)?,
-            Err(_) => self.stop(TAKE).map(|()| Some(self.shared.latest.lock().stamp))?,
+            Err(_) => self.stop(TAKE).map(|()| Some(self.shared.latest.lock().age))?,
         };
         self.take.recording = Some(Recording::new(parts, zero));
         Ok(())

@@ -71,8 +71,8 @@ struct Layer {
 
 pub struct Recording {
     parts: Vec<Part>,
-    /// The stamp at which the take's clock reads zero; `None` while the other layers approach their
-    /// first pose.
+    /// The [age](Frame::age) at which the take's clock reads zero; `None` while the other layers
+    /// approach their first pose. By stamps, each missed tick would set this layer behind those.
     pub zero: Option<i64>,
     samples: Vec<(i64, Vec<f64>)>,
 }
@@ -82,12 +82,12 @@ impl Recording {
         Self { parts, zero, samples: Vec::new() }
     }
 
-    /// Returns whether it can go on: not past its limit, nor once the clock has jumped back.
+    /// Returns whether it can go on: not past its limit, nor once the controller has begun again.
     pub fn add(&mut self, frame: &Frame) -> bool {
         let began = self.zero.or(self.samples.first().map(|first| first.0));
-        let goes_on = began.is_none_or(|began| frame.stamp - began <= LONGEST)
-            && self.samples.last().is_none_or(|last| frame.stamp > last.0);
-        self.samples.extend(goes_on.then(|| (frame.stamp, frame.positions.clone())));
+        let goes_on = began.is_none_or(|began| frame.age - began <= LONGEST)
+            && self.samples.last().is_none_or(|last| frame.age > last.0);
+        self.samples.extend(goes_on.then(|| (frame.age, frame.positions.clone())));
         goes_on
     }
 
@@ -96,10 +96,10 @@ impl Recording {
         (length.max(0) * RATE as i64 / SECOND) as usize + 1
     }
 
-    fn position(&self, joint: JointId, stamp: i64) -> f64 {
-        let next = self.samples.partition_point(|sample| sample.0 < stamp);
+    fn position(&self, joint: JointId, age: i64) -> f64 {
+        let next = self.samples.partition_point(|sample| sample.0 < age);
         let (from, to) = (&self.samples[next.saturating_sub(1)], &self.samples[next]);
-        lerp(from.1[joint], to.1[joint], (stamp - from.0) as f64 / (to.0 - from.0).max(1) as f64)
+        lerp(from.1[joint], to.1[joint], (age - from.0) as f64 / (to.0 - from.0).max(1) as f64)
     }
 }
 
@@ -108,10 +108,10 @@ impl Take {
     /// begun replaces nothing.
     pub fn finish(&mut self) {
         let Some(recording) = self.recording.take().filter(|it| it.key_count() > 1) else { return };
-        let stamp = |key| recording.zero.unwrap_or(0) + key as i64 * SECOND / RATE as i64;
+        let age = |key| recording.zero.unwrap_or(0) + key as i64 * SECOND / RATE as i64;
         for part in &recording.parts {
             let row =
-                |key| part.joints.iter().map(|&it| recording.position(it, stamp(key))).collect();
+                |key| part.joints.iter().map(|&it| recording.position(it, age(key))).collect();
             let rows = (0..recording.key_count()).map(row).collect();
             self.layers.retain(|layer| layer.part.name != part.name);
             self.layers.push(Layer { part: part.clone(), rows });

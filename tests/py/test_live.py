@@ -2,10 +2,12 @@
 
 import http.client
 import json
+import signal
 import socket
 import subprocess
 import sys
 from math import atan2, inf, nan, radians, tan
+from time import sleep
 
 import limber
 import matplotlib.cbook
@@ -250,29 +252,33 @@ def test_an_edited_file_is_loaded_again_and_a_broken_edit_keeps_the_old(server, 
     assert "show" not in names(client.panel("library", lambda it: "other" in names(it)))
 
 
-def test_layers_keep_time_with_each_other(client, server):
+def test_layers_keep_time_with_each_other_though_ticks_are_missed(client, server):
     perform(client, "head", "neck_yaw", 0.6)
-    client.ask({"show": {"pose": {"neck_yaw": None}}})
+    client.ask({"show": {"pose": {"neck_yaw": None, "left_elbow": -1.5}}})
+    client.joint_at("left_elbow", -1.5)
     client.ask({"show": {"record": ["left arm"]}})
-    client.ask({"show": {"pose": {"left_elbow": -1.5}}})
-    seen, columns = [], [client.joints.index(name) for name in ("neck_yaw", "left_elbow")]
+    names, seen = ("neck_yaw", "left_elbow"), []
+    columns = [client.joints.index(name) for name in names]
     client.panel("take", lambda take: take["recording"] and take["recording"]["length"])
+    server.process.send_signal(signal.SIGSTOP)
+    sleep(0.5)
+    server.process.send_signal(signal.SIGCONT)
     client.ask({"show": {"pose": {"left_elbow": -0.2}}})
-    client.until(lambda it: seen.append(np.take(it["positions"], columns)) or seen[-1][0] > 0.599)
-    client.run_for(0.1)
+
+    def have_arrived(frame):
+        seen.append(np.take(frame["positions"], columns))
+        return np.abs(seen[-1] - (0.6, -0.2)).max() < 0.005
+
+    client.until(have_arrived)
     client.ask({"show": "finish"})
     save(client, "both")
     saved = yaml.safe_load((server.clips / "both.yaml").read_text())["clips"]["both"]
-    keys = np.array([key["values"] for key in saved["keys"]])
-    neck, elbow = (keys[:, saved["joints"].index(name)] for name in ("neck_yaw", "left_elbow"))
     assert "right_elbow" not in saved["joints"]
+    keys = np.array([key["values"] for key in saved["keys"]])
+    keys = keys[:, [saved["joints"].index(name) for name in names]]
+    assert np.ptp(keys[:, 1]) > 1.2
     # Wherever the neck was on its way, the clip has the elbow where it was at that moment.
-    on_the_way = np.array([pair for pair in seen if 0.1 < pair[0] < 0.5])
-    rising = (neck > 0.01) & (neck < 0.59)
-    assert np.ptp(elbow) > 0.3
-    assert np.interp(on_the_way[:, 0], neck[rising], elbow[rising]) == pytest.approx(
-        on_the_way[:, 1], abs=0.1
-    )
+    assert max(np.abs(keys - pair).max(axis=1).min() for pair in seen) < 0.06
 
 
 def test_a_take_replaces_nothing_unasked_and_is_never_lost(server, client):

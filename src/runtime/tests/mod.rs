@@ -30,6 +30,7 @@ impl<F: FnMut(&mut [Input]) + Send + 'static> Step for Scripted<F> {
 fn scripted(step: impl FnMut(&mut [Input]) + Send + 'static) -> impl Step {
     let frame = Frame {
         stamp: 0,
+        age: 0,
         base_to_odom: Iso::identity(),
         root_to_odom: Iso::identity(),
         root_velocity: Vec3::zeros(),

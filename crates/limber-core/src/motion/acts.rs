@@ -88,7 +88,7 @@ impl Controller {
 
     /// Reactions that a sequence brought go with it, while `instruction` still keeps them from being freed.
     pub(super) fn instruct(&mut self, instruction: &mut Instruction) {
-        self.sequencer.players.obey(instruction, self.frame.stamp);
+        self.sequencer.players.obey(instruction, self.frame.age);
         let acts = self.sequencer.players.repertoire.0.iter().flat_map(|track| &track.acts);
         let mut loaded = acts.filter_map(|act| act.reactions.as_ref());
         if self.hits.borrowed().is_some_and(|its| !loaded.any(|it| Arc::ptr_eq(it, its))) {

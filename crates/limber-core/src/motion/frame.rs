@@ -13,6 +13,8 @@ use crate::terrain::{Viewpoint, capsules};
 pub struct Frame {
     /// Nanoseconds, on the clock of whoever runs the controller.
     pub stamp: i64,
+    /// Nanoseconds: a period for each tick so far. Motion keeps this time, which a missed tick holds back.
+    pub age: i64,
     /// Of the [base frame](crate::rig::BASE), between the hips.
     pub base_to_odom: Iso,
     /// Of the description's root link.

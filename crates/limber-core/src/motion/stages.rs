@@ -145,7 +145,7 @@ impl Controller {
         let (frame, rate) = (&mut self.frame, 1e9 / self.period as f64);
         let (base, before) = (self.cx.pose.base_to_odom, frame.root_to_odom);
         let root = base * self.rig.link_to_base(self.rig.root, &frame.positions);
-        frame.stamp = stamp;
+        (frame.stamp, frame.age) = (stamp, frame.age.saturating_add(self.period));
         frame.cues = self.sequencer.take_cues();
         frame.sounds = std::mem::take(&mut self.sequencer.sounds);
         frame.base_to_odom = base;

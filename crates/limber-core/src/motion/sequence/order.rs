@@ -131,8 +131,8 @@ pub enum Refusal {
 /// The answer to [`Order::List`].
 #[derive(Debug, Clone)]
 pub struct PlayerList {
-    /// That of the frame which it is true of.
-    pub stamp: i64,
+    /// [That of the frame](crate::Frame::age) which it is true of.
+    pub age: i64,
     /// In the order in which they were started.
     pub players: ArrayVec<PlayerReport, MAX_PLAYERS>,
     pub paused_groups: ArrayVec<Name, MAX_PAUSED_GROUPS>,

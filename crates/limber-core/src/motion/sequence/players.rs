@@ -63,12 +63,12 @@ impl Players {
     }
 
     /// Leaves the old repertoire in `instruction`.
-    pub fn obey(&mut self, instruction: &mut Instruction, stamp: i64) {
+    pub fn obey(&mut self, instruction: &mut Instruction, age: i64) {
         if !Arc::ptr_eq(&self.repertoire, &instruction.repertoire) {
             std::mem::swap(&mut self.repertoire, &mut instruction.repertoire);
             self.carry_over(&instruction.repertoire);
         }
-        instruction.receipt.player_list.iter().for_each(|cell| _ = cell.set(self.report(stamp)));
+        instruction.receipt.player_list.iter().for_each(|cell| _ = cell.set(self.report(age)));
         let (started, outcome) = (self.started, self.carry_out(&instruction.order));
         if self.started > started {
             instruction.receipt.player.set(self.started).ok();
@@ -181,9 +181,9 @@ impl Players {
         count
     }
 
-    fn report(&self, stamp: i64) -> PlayerList {
+    fn report(&self, age: i64) -> PlayerList {
         let reports = self.iter().map(|(player, run)| player.report(&run, self.is_frozen(player)));
         let (paused_groups, finished) = (self.paused_groups.clone(), self.finished.clone());
-        PlayerList { stamp, players: reports.collect(), paused_groups, finished }
+        PlayerList { age, players: reports.collect(), paused_groups, finished }
     }
 }
