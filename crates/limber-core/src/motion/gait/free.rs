@@ -31,8 +31,9 @@ const HIGHEST_ON_EDGE: f64 = 0.125;
 const FOOT_LIFT: f64 = 0.069;
 /// In rad/s at scale 1: how fast a knee must be for steps so long and so high.
 const KNEE_SPEED: f64 = 9.0;
-/// In radians.
+/// In radians. Slow knees cannot make the long step over a ramp's crest, so they get down to that share of it.
 const STEEPEST: f64 = 0.24;
+const LEAST_STEEP: f64 = 0.3;
 /// A robot that is measured with its soles and its pelvis no further from level than this, in radians,
 /// and no lower than that share of its height, is standing.
 const ASKEW: f64 = 0.3;
@@ -68,7 +69,7 @@ impl Walker {
             geometry.max_rise = geometry.max_rise.min(highest * scale);
         }
         if settings.max_slope.is_none() {
-            geometry.max_slope = STEEPEST.tan();
+            geometry.max_slope = (STEEPEST * geometry.agility.powi(2).max(LEAST_STEEP)).tan();
         }
         let envelope = &mut self.stepper.chooser.steering.envelope;
         *envelope = Envelope {

@@ -2,11 +2,12 @@
 
 use super::flight::Flight;
 use super::steps::SWING;
-use crate::math::lerp;
-use crate::motion::gait::foothold::{Foothold, Stance};
+use crate::math::{Vec2, lerp};
+use crate::motion::gait::foothold::{Foothold, Stance, left_of};
 use crate::motion::gait::ground::Ground;
 use crate::motion::gait::search::{Request, rest};
-use crate::terrain::Band;
+use crate::terrain::{Band, Patch};
+use itertools::Itertools;
 
 /// Metres at scale 1: the least change of level that is a ledge, and that is a stair.
 const LEDGE: f64 = 0.02;
@@ -22,6 +23,12 @@ const BERTH: f64 = 0.018;
 /// it has nowhere to stand. It is judged between these distances ahead, in metres at scale 1.
 const ENTERED: f64 = 0.88;
 const AHEAD: [f64; 2] = [0.15, 0.65];
+/// Metres at scale 1: the side of the squares in which the ground ahead is tried for rubble; and their places.
+const FACET: f64 = 0.1;
+const FACETS_AHEAD: [f64; 4] = [0.1, 0.2, 0.3, 0.4];
+const FACETS_ACROSS: [f64; 4] = [-0.21, -0.07, 0.07, 0.21];
+/// Metres at scale 1: how far a step that goes nowhere may put a foot from its place.
+const ASTRAY: f64 = 0.12;
 /// The share of a sole that must then be supported.
 const FIRM: f64 = 0.98;
 /// Metres at scale 1 from toe to heel, of a step that the ground makes longer.
@@ -47,7 +54,10 @@ pub fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     // Such a robot balances by stepping aside, which a ledge at its toe or a turned foot would bar.
     let needs_berth = request.advancing && geometry.ankle_roll.is_none();
     let beat = geometry.scale.sqrt();
-    !(is_rubble || passes_a_stair)
+    // The weight does not follow such a step, so the robot does better to stand as it is.
+    let strays =
+        !request.advancing && (to.point - nominal.point).xy().norm() > ASTRAY * geometry.scale;
+    !(is_rubble || passes_a_stair || strays)
         && width(to) > width(nominal).min(NARROWEST * 2.0 * geometry.half_width) - 1e-3
         && (lengthened < LEDGE || length(to) < longest)
         && (!needs_berth || (to.yaw == nominal.yaw && is_clear_of_risers(ground, to)))
@@ -71,6 +81,25 @@ pub fn faces_a_steep_ramp(ground: &Ground, request: &Request, foot: &Foothold) -
     };
     (far - near).abs() > ENTERED * ground.geometry.max_slope * (AHEAD[1] - AHEAD[0]) * scale
         && [0.25, 0.5, 0.75].into_iter().all(is_in_line)
+}
+
+/// Whether the ground past that foot tilts in two ways, as that of a ramp or of stairs does not. There is room for a
+/// sole here and there in rubble, but a robot that has gone in can neither go on nor turn back.
+pub fn faces_rubble(ground: &Ground, request: &Request, foot: &Foothold) -> bool {
+    let (scale, travel) = (ground.geometry.scale, request.travel);
+    let center = foot.center(ground.geometry, request.side);
+    let slope_at = |(ahead, across): (f64, f64)| {
+        let center = center + (travel * ahead + left_of(travel) * across) * scale;
+        let patch = Patch { center, yaw: foot.yaw, half_size: Vec2::repeat(0.5 * FACET * scale) };
+        let facet = ground.terrain.support(&patch, ground.band(foot, center), None).ok()?;
+        let slope = facet.normal.xy() / facet.normal.z;
+        (facet.supported >= FIRM && slope.norm() > TILTED).then_some(slope)
+    };
+    let places = FACETS_AHEAD.into_iter().cartesian_product(FACETS_ACROSS);
+    let mut slopes = places.filter(|_| request.advancing).filter_map(slope_at);
+    slopes.next().is_some_and(|first| {
+        slopes.any(|other| first.perp(&other).abs() > TILTED * first.norm().max(other.norm()))
+    })
 }
 
 fn is_clear_of_risers(ground: &Ground, to: &Foothold) -> bool {

@@ -1,6 +1,6 @@
 //! The next footstep, which is known a step ahead so that the body can lean towards it in time.
 
-use super::caution::{can_balance, faces_a_steep_ramp};
+use super::caution::{can_balance, faces_a_steep_ramp, faces_rubble};
 use super::flight::Flight;
 use super::steps::SWING;
 use crate::math::Vec2;
@@ -99,7 +99,9 @@ impl Preview {
         }) {
             return;
         }
-        match search.result(ground) {
+        let is_safe = |found: &Found| !faces_rubble(ground, &request, &found.foothold);
+        let safe = |found| Some(found).filter(is_safe).ok_or(StopReason::Uneven);
+        match search.result(ground).and_then(safe) {
             Ok(found) => {
                 let found = if found.seen { found } else { sloping_on(&request, found) };
                 let least = SWING * ground.geometry.scale.sqrt();
