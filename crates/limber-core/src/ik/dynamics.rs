@@ -33,8 +33,8 @@ struct Body {
     axis: Vec3,
     slides: bool,
     mass: f64,
-    /// The first and the second moment of its mass, about its own origin.
-    moment: Vec3,
+    center: Vec3,
+    /// About `center`.
     inertia: Matrix3<f64>,
 }
 
@@ -50,6 +50,8 @@ pub struct BodyState {
     center: Vec3,
     /// About `center`.
     inertia: Matrix3<f64>,
+    /// Of it and all that it carries: the mass, and its first and second moment about the origin.
+    whole: (f64, Vec3, Matrix3<f64>),
 }
 
 #[derive(Debug, Clone)]
@@ -86,8 +88,12 @@ impl Multibody {
             let center = transform_point(&link_to_body, &part.center);
             let (body, axes) = (&mut bodies[id], link_to_body.rotation.to_rotation_matrix());
             body.mass += part.mass;
-            body.moment += center * part.mass;
+            body.center += center * part.mass;
             body.inertia += axes * part.inertia * axes.transpose() + of_point(&center) * part.mass;
+        }
+        for body in &mut bodies {
+            body.center /= body.mass.max(1e-12);
+            body.inertia -= of_point(&body.center) * body.mass;
         }
         let states = vec![BodyState::default(); bodies.len()];
         Self { bodies, states, links, mass: masses.total }
@@ -108,12 +114,9 @@ impl Multibody {
                     pose.rotation *= rotation_about(&body.axis, position);
                 }
             }
-            let (center, axes) =
-                (body.moment / body.mass.max(1e-12), pose.rotation.to_rotation_matrix());
-            let state = &mut self.states[id];
-            (state.pose, state.center) = (pose, transform_point(&pose, &center));
-            state.inertia =
-                axes * (body.inertia - of_point(&center) * body.mass) * axes.transpose();
+            let (state, axes) = (&mut self.states[id], pose.rotation.to_rotation_matrix());
+            (state.pose, state.center) = (pose, axes * body.center + pose.translation.vector);
+            state.inertia = axes * body.inertia * axes.transpose();
         }
     }
 
@@ -146,29 +149,20 @@ impl Multibody {
     }
 
     /// The wrench that must act on the whole robot for these accelerations of the base and the joints.
-    /// Gravity is an acceleration of the base, upwards. Without `velocities`, it is the part that is linear in
-    /// the accelerations.
-    pub fn inverse(
-        &mut self,
-        base: Spatial,
-        joints: &[f64],
-        velocities: Option<&[f64]>,
-    ) -> Spatial {
+    /// Gravity is an acceleration of the base, upwards.
+    pub fn inverse(&mut self, base: Spatial, joints: &[f64], velocities: &[f64]) -> Spatial {
         for (id, body) in self.bodies.iter().enumerate() {
             let carried = self.states[body.parent].acceleration;
             let state = &mut self.states[id];
             state.acceleration =
                 if id == 0 { base } else { carried + state.axis * joints[body.joint] };
-            let [mut force, mut torque] = [Vec3::zeros(); 2];
-            if let Some(velocities) = velocities {
-                let ((linear, spin), (slide, turn)) = (halves(&state.twist), halves(&state.axis));
-                let drift = stack(spin.cross(&slide) + linear.cross(&turn), spin.cross(&turn));
-                state.acceleration += drift * if id == 0 { 0.0 } else { velocities[body.joint] };
-                force = spin.cross(&(linear + spin.cross(&state.center)));
-                torque = spin.cross(&(state.inertia * spin));
-            }
+            let ((linear, spin), (slide, turn)) = (halves(&state.twist), halves(&state.axis));
+            let drift = stack(spin.cross(&slide) + linear.cross(&turn), spin.cross(&turn));
+            state.acceleration += drift * if id == 0 { 0.0 } else { velocities[body.joint] };
+            let force = spin.cross(&(linear + spin.cross(&state.center)));
+            let torque = spin.cross(&(state.inertia * spin));
             let (linear, angular) = halves(&at_point(&state.acceleration, &state.center));
-            force = (force + linear) * body.mass;
+            let force = (force + linear) * body.mass;
             state.wrench =
                 stack(force, torque + state.inertia * angular + state.center.cross(&force));
         }
@@ -177,6 +171,30 @@ impl Multibody {
             self.states[body.parent].wrench += wrench;
         }
         self.states[0].wrench
+    }
+
+    /// Takes each body and all that it carries as one.
+    pub fn lump(&mut self) {
+        for (body, state) in self.bodies.iter().zip(&mut self.states) {
+            let inertia = state.inertia + of_point(&state.center) * body.mass;
+            state.whole = (body.mass, state.center * body.mass, inertia);
+        }
+        for (id, body) in self.bodies.iter().enumerate().skip(1).rev() {
+            let ((mass, moment, inertia), all) =
+                (self.states[id].whole, &mut self.states[body.parent].whole);
+            *all = (all.0 + mass, all.1 + moment, all.2 + inertia);
+        }
+    }
+
+    /// After [`Self::lump`]: the wrench that so accelerates that lump, from rest.
+    pub fn wrench_for(&self, body: BodyId, acceleration: &Spatial) -> Spatial {
+        let ((mass, moment, inertia), (linear, angular)) =
+            (&self.states[body].whole, halves(acceleration));
+        stack(linear * *mass + angular.cross(moment), inertia * angular + moment.cross(&linear))
+    }
+
+    pub fn parent(&self, body: BodyId) -> BodyId {
+        self.bodies[body].parent
     }
 
     /// After [`Self::inverse`]: how a point of a body accelerates, and the body's turning.

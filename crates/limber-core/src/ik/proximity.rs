@@ -72,6 +72,8 @@ struct Part {
     /// In the frame of the joint that carries it, which is the part's.
     capsules: Vec<Capsule>,
     hull: Capsule,
+    /// The middle of that, and half the length of its axis.
+    ball: (Vec3, f64),
     /// In the root's frame.
     odometer: Odometer,
     /// That, when it was last kept.
@@ -82,6 +84,8 @@ struct Part {
 #[derive(Debug, Clone, Copy, Default)]
 struct Odometer {
     pose: Iso,
+    /// Where that puts the middle of the part's hull.
+    middle: Vec3,
     reading: f64,
 }
 
@@ -96,6 +100,8 @@ struct Pair {
     closes_at: f64,
     /// Of the second part in the first's frame. Its groups and gaps count by this one.
     odometer: Odometer,
+    /// The reading of that at which its narrowest gap could be zero.
+    own_closes_at: f64,
     /// No gap is narrower than the distance between the hulls' axes, less this.
     reach: f64,
     groups: Range<usize>,
@@ -119,7 +125,7 @@ struct Gap {
     closes_at: f64,
 }
 
-/// A pair whose hulls are near, in the frame of its first part.
+/// A pair that may be near, in the frame of its first part.
 #[derive(Debug, Clone, Copy, smart_default::SmartDefault)]
 struct Near {
     pair: usize,
@@ -159,7 +165,16 @@ impl Proximity {
                     let (capsules, is_obstacle) = (Vec::from_iter(placed), given.link.is_none());
                     let (hull, [odometer, kept]) =
                         (Capsule::round_axes(&capsules), Default::default());
-                    own.parts.push(Part { site, is_obstacle, capsules, hull, odometer, kept });
+                    let ball = (hull.from.lerp(&hull.to, 0.5), 0.5 * (hull.to - hull.from).norm());
+                    own.parts.push(Part {
+                        site,
+                        is_obstacle,
+                        capsules,
+                        hull,
+                        ball,
+                        odometer,
+                        kept,
+                    });
                     own.parts.len() - 1
                 })
             });
@@ -201,6 +216,7 @@ impl Proximity {
             dofs,
             closes_at,
             odometer,
+            own_closes_at: closes_at,
             reach: widest + a.hull.radius,
             groups,
         });
@@ -224,7 +240,7 @@ impl Proximity {
         for place in 0..self.contacts.len() {
             let key = self.contacts[place].key;
             let ((pair, group), gap) = (self.owners(key), &self.gaps[key]);
-            let [a, b] = pair.parts.map(|part| &self.parts[part]);
+            let [a, b] = pair.of(&self.parts);
             let [own, other] =
                 [(a, &group.capsule), (b, &b.capsules[gap.other])].map(|(part, it)| {
                     it.transformed(if part.is_obstacle {
@@ -243,7 +259,9 @@ impl Proximity {
     pub fn follow(&mut self, tree: &Tree, odom_to_root: &Iso) {
         for part in &mut self.parts {
             let now = if part.is_obstacle { odom_to_root } else { tree.carrier(&part.site).0 };
-            part.odometer.move_to(now, &part.hull);
+            if *now != part.odometer.pose {
+                part.odometer = part.odometer.moved_to(now, part);
+            }
         }
     }
 
@@ -255,13 +273,14 @@ impl Proximity {
     /// Sets `contacts`, of the pairs that count by the dofs between their parts.
     pub fn find(&mut self, berth: &Berth, counts: impl Fn(Dofs) -> bool) {
         self.due_pairs.clear();
-        for (index, pair) in self.pairs.iter().enumerate() {
+        self.due_pairs.offer(self.pairs.iter().enumerate().map(|(index, pair)| {
             let (reading, far) = pair.span(&self.parts, berth);
-            self.due_pairs.offer(index, (pair.closes_at - reading <= far) & counts(pair.dofs));
-        }
+            (index, pair.closes_at - reading <= far)
+        }));
+        self.due_pairs.retain(|index| counts(self.pairs[index].dofs));
         self.work = 3 * self.due_pairs.len;
         self.measure_hulls(berth);
-        self.measure_groups(berth);
+        self.measure_groups();
         self.measure_gaps(berth);
         for &(_, group) in self.due_groups.kept() {
             let group = &mut self.groups[group];
@@ -269,46 +288,61 @@ impl Proximity {
         }
         for near in self.near.kept() {
             let pair = &mut self.pairs[near.pair];
-            let closes_at = least(self.groups[pair.groups.clone()].iter().map(|it| it.closes_at));
-            pair.closes_at = pair.span(&self.parts, berth).0 + (closes_at - pair.odometer.reading);
+            pair.own_closes_at =
+                least(self.groups[pair.groups.clone()].iter().map(|it| it.closes_at));
+            pair.closes_at = pair.span(&self.parts, berth).0 + (pair.own_closes_at - near.reading);
         }
     }
 
     /// From `due_pairs` to those that are `near`.
     fn measure_hulls(&mut self, berth: &Berth) {
-        self.near.clear();
-        for &index in self.due_pairs.kept() {
-            let pair = &mut self.pairs[index];
-            let [a, b] = [&self.parts[pair.parts[0]], &self.parts[pair.parts[1]]];
-            let b_to_a = a.odometer.pose.inv_mul(&b.odometer.pose);
-            let (hull, (reading, far)) =
-                (b.hull.transformed(&b_to_a), pair.span(&self.parts, berth));
-            let apart = a.hull.distance(&hull) - pair.reach;
-            pair.closes_at = reading + apart;
-            self.near
-                .offer(Near { pair: index, b_to_a, hull, far, ..Near::default() }, apart <= far);
-        }
+        let Self { parts, pairs, due_pairs, near, .. } = self;
+        // Parts that move together come due often, and have hardly moved against each other.
+        due_pairs.retain(|index| {
+            let pair = &mut pairs[index];
+            let ([a, b], (reading, far)) = (pair.of(parts), pair.span(parts, berth));
+            pair.odometer = pair.odometer.moved_to(&a.odometer.pose.inv_mul(&b.odometer.pose), b);
+            pair.closes_at = reading + (pair.own_closes_at - pair.odometer.reading);
+            pair.own_closes_at - pair.odometer.reading <= far
+        });
+        near.clear();
+        near.offer(due_pairs.kept().iter().map(|&index| {
+            let pair = &mut pairs[index];
+            let ([a, b], (whole, mut far)) = (pair.of(parts), pair.span(parts, berth));
+            let (Odometer { pose: b_to_a, middle, reading }, mut before) =
+                (pair.odometer, Iso::identity());
+            if berth.braking.is_some() {
+                before = a.kept.pose.inv_mul(&b.kept.pose);
+                far = far.min(berth.far(Odometer::at(&before, b).way_to(&pair.odometer, b)));
+            }
+            let hull = b.hull.transformed(&b_to_a);
+            let apart = (a.hull.distance(&hull) - pair.reach).max(pair.own_closes_at - reading);
+            (pair.closes_at, pair.own_closes_at) = (whole + apart, reading + apart);
+            (
+                Near {
+                    pair: index,
+                    b_to_a,
+                    before,
+                    hull,
+                    middle,
+                    half_length: b.ball.1,
+                    reading,
+                    far,
+                },
+                apart <= far,
+            )
+        }));
     }
 
     /// From the pairs that are `near` to the `due_groups`.
-    fn measure_groups(&mut self, berth: &Berth) {
-        let Self { parts, pairs, groups, near, due_groups, work, .. } = self;
+    fn measure_groups(&mut self) {
+        let Self { pairs, groups, near, due_groups, work, .. } = self;
         due_groups.clear();
-        for (place, near) in near.items[..near.len].iter_mut().enumerate() {
-            let (pair, Capsule { from, to, .. }) = (&mut pairs[near.pair], near.hull);
-            let [a, b] = [&parts[pair.parts[0]], &parts[pair.parts[1]]];
-            pair.odometer.move_to(&near.b_to_a, &b.hull);
-            if berth.braking.is_some() {
-                near.before = a.kept.pose.inv_mul(&b.kept.pose);
-                let before = Odometer { pose: near.before, reading: 0.0 };
-                near.far = near.far.min(berth.far(before.way_to(&near.b_to_a, &b.hull)));
-            }
-            (near.reading, near.middle) = (pair.odometer.reading, (from + to) / 2.0);
-            near.half_length = (to - from).norm() / 2.0;
-            *work += pair.groups.len() / 4;
-            for (index, group) in pair.groups.clone().zip(&groups[pair.groups.clone()]) {
-                due_groups.offer((place, index), near.is_due(group.closes_at));
-            }
+        for (place, near) in near.kept().iter().enumerate() {
+            let indices = pairs[near.pair].groups.clone();
+            *work += indices.len() / 4;
+            let all = indices.clone().zip(&groups[indices]);
+            due_groups.offer(all.map(|(index, it)| ((place, index), near.is_due(it.closes_at))));
         }
         // First from the hull's middle, which takes no division.
         due_groups.retain(|(place, group)| {
@@ -335,15 +369,15 @@ impl Proximity {
         let Self { parts, pairs, groups, gaps, near, due_groups, due_gaps, contacts, .. } = self;
         due_gaps.clear();
         for &(place, group) in due_groups.kept() {
-            for key in groups[group].gaps.clone() {
-                due_gaps.offer((place, group, key), near.items[place].is_due(gaps[key].closes_at));
-            }
+            let (keys, near) = (groups[group].gaps.clone(), &near.items[place]);
+            let all = keys.clone().zip(&gaps[keys]);
+            due_gaps.offer(all.map(|(key, it)| ((place, group, key), near.is_due(it.closes_at))));
         }
         self.work += 2 * due_gaps.len;
         contacts.clear();
         for &(place, group, key) in due_gaps.kept() {
             let (near, capsule, gap) = (&near.items[place], &groups[group].capsule, &mut gaps[key]);
-            let [a, b] = pairs[near.pair].parts.map(|part| &parts[part]);
+            let [a, b] = pairs[near.pair].of(parts);
             let other = &b.capsules[gap.other];
             let [point, nearest] = capsule.nearest(&other.transformed(&near.b_to_a));
             let (distance, clearance) = ((point - nearest).norm(), gap.clearance + berth.margin);
@@ -372,10 +406,15 @@ fn least(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 impl Pair {
+    #[inline]
+    fn of<'a>(&self, parts: &'a [Part]) -> [&'a Part; 2] {
+        [&parts[self.parts[0]], &parts[self.parts[1]]]
+    }
+
     /// The sum of its parts' odometers, and the widest gap that can be a contact.
     #[inline]
     fn span(&self, parts: &[Part], berth: &Berth) -> (f64, f64) {
-        let (a, b) = (&parts[self.parts[0]], &parts[self.parts[1]]);
+        let [a, b] = self.of(parts);
         let reading = a.odometer.reading + b.odometer.reading;
         (reading, berth.far(reading - a.kept.reading - b.kept.reading))
     }
@@ -399,19 +438,23 @@ impl Berth {
 }
 
 impl Odometer {
-    fn move_to(&mut self, pose: &Iso, hull: &Capsule) {
-        if *pose != self.pose {
-            *self = Self { pose: *pose, reading: self.reading + self.way_to(pose, hull) };
-        }
+    #[inline]
+    fn at(pose: &Iso, part: &Part) -> Self {
+        Self { pose: *pose, middle: transform_point(pose, &part.ball.0), reading: 0.0 }
     }
 
-    fn way_to(&self, pose: &Iso, hull: &Capsule) -> f64 {
-        let (middle, [new, old]) =
-            ((hull.from + hull.to) / 2.0, [pose, &self.pose].map(|it| it.rotation.coords));
+    #[inline]
+    fn moved_to(&self, pose: &Iso, part: &Part) -> Self {
+        let next = Self::at(pose, part);
+        Self { reading: self.reading + self.way_to(&next, part), ..next }
+    }
+
+    #[inline]
+    fn way_to(&self, other: &Self, part: &Part) -> f64 {
+        let (new, old) = (other.pose.rotation.coords, self.pose.rotation.coords);
         // Twice the chord between two unit quaternions is no less than that of the turn.
-        let chord = 2.0 * (new - old * new.dot(&old).signum()).norm();
-        let shift = transform_point(pose, &middle) - transform_point(&self.pose, &middle);
-        shift.norm() + chord * ((hull.to - middle).norm() + hull.radius)
+        let chord = 2.0 * (new - old * 1_f64.copysign(new.dot(&old))).norm();
+        (other.middle - self.middle).norm() + chord * (part.ball.1 + part.hull.radius)
     }
 }
 

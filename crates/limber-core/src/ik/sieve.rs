@@ -20,18 +20,23 @@ impl<T: Copy + Default> Sieve<T> {
         self.len = 0;
     }
 
+    /// Each item comes with whether it is kept.
     #[inline]
-    pub fn offer(&mut self, item: T, is_kept: bool) {
-        self.items[self.len] = item;
-        self.len += usize::from(is_kept);
+    pub fn offer(&mut self, offers: impl Iterator<Item = (T, bool)>) {
+        let items = &mut self.items[..];
+        self.len = offers.fold(self.len, |len, (item, is_kept)| {
+            items[len] = item;
+            len + usize::from(is_kept)
+        });
     }
 
     #[inline]
     pub fn retain(&mut self, mut keeps: impl FnMut(T) -> bool) {
-        for place in 0..std::mem::take(&mut self.len) {
-            let item = self.items[place];
-            self.offer(item, keeps(item));
-        }
+        let items = &mut self.items[..self.len];
+        self.len = (0..items.len()).fold(0, |len, place| {
+            items[len] = items[place];
+            len + usize::from(keeps(items[len]))
+        });
     }
 
     pub fn kept(&self) -> &[T] {

@@ -122,7 +122,7 @@ impl Capsule {
     /// The same capsule in frame b.
     #[inline]
     pub fn transformed(&self, a_to_b: &Iso) -> Self {
-        let [from, to] = [&self.from, &self.to].map(|end| transform_point(a_to_b, end));
+        let (from, to) = (transform_point(a_to_b, &self.from), transform_point(a_to_b, &self.to));
         Self { from, to, radius: self.radius }
     }
 

@@ -75,16 +75,21 @@ enum Constraint {
 impl Qp {
     pub fn new(size: usize) -> Self {
         let zeros = Values::zeros();
+        // These are filled, so that no tick waits for the system to find their pages.
+        let mut rows =
+            vec![Row { coefficients: zeros, wanted: 0.0, softness: 1.0, key: None }; MAX_ROWS];
+        let factor = vec![1.0; MAX_MEMBERS * (MAX_MEMBERS + 1) / 2];
+        rows.clear();
         Self {
             size,
             centre: zeros,
             weights: zeros,
             lower: zeros,
             upper: zeros,
-            rows: Vec::with_capacity(MAX_ROWS),
+            rows,
             solution: zeros,
             members: Vec::with_capacity(MAX_MEMBERS),
-            factor: vec![0.0; MAX_MEMBERS * (MAX_MEMBERS + 1) / 2],
+            factor,
         }
     }
 

@@ -98,6 +98,8 @@ struct Axis {
     multiplier: f64,
     /// Which feet it moves.
     carries: [bool; 2],
+    /// The index of the next joint towards the base.
+    above: Option<usize>,
 }
 
 #[derive(Debug, Clone)]
@@ -105,13 +107,13 @@ pub struct Forces {
     qp: Qp,
     axes: Vec<Axis>,
     feet: [BodyId; 2],
-    /// By joint: its effort limit, and accelerations of the legs alone and of the whole.
+    /// By joint.
     limits: Vec<f64>,
-    of_legs: Vec<f64>,
     pub accelerations: Vec<f64>,
 }
 
 const UNKNOWNS: usize = 18;
+type Unknowns = SVector<f64, UNKNOWNS>;
 type Linear<const ROWS: usize> = SMatrix<f64, ROWS, UNKNOWNS>;
 
 impl Forces {
@@ -126,18 +128,24 @@ impl Forces {
                 .each_ref()
                 .map(|chain| chain.segments.iter().any(|it| it.link == segment.link));
             let (variable, multiplier) = (segment.variable, segment.multiplier);
-            axes.extend(joint.map(|joint| Axis { body, joint, variable, multiplier, carries }));
+            let above = axes.iter().position(|axis| axis.body == model.parent(body));
+            axes.extend(joint.map(|joint| Axis {
+                body,
+                joint,
+                variable,
+                multiplier,
+                carries,
+                above,
+            }));
         }
         let foot =
             |side: usize| axes.iter().rfind(|axis| axis.carries[side]).map_or(0, |axis| axis.body);
-        let zeros = vec![0.0; rig.joints.len()];
         Self {
             qp: Qp::new(UNKNOWNS),
             feet: [foot(0), foot(1)],
             axes,
             limits: rig.motors.iter().map(|motor| motor.effort).collect(),
-            of_legs: zeros.clone(),
-            accelerations: zeros,
+            accelerations: vec![0.0; rig.joints.len()],
         }
     }
 
@@ -178,38 +186,29 @@ impl Forces {
         let legs = self.follow_feet(geometry, model, velocities, &soles, demand);
 
         // The wrench on each sole, and what is left over of the whole's and of each joint's effort.
-        let wrenches = [0, 1].map(|side| {
-            let mut wrench = Linear::<6>::zeros();
-            wrench
-                .fixed_columns_mut::<6>(6 + 6 * side)
-                .copy_from(&(to_origin(&planes[side]) * weight));
-            wrench
+        let (pressing, mut pressed) =
+            (planes.map(|plane| to_origin(&plane) * weight), Linear::<6>::zeros());
+        (0..2).for_each(|side| {
+            pressed.fixed_columns_mut::<6>(6 + 6 * side).copy_from(&pressing[side])
         });
-        let (mut unbalanced, mut torques) =
-            (-wrenches[0] - wrenches[1], Linear::<MAX_LEG_JOINTS>::zeros());
+        let (mut unbalanced, mut torques) = (-pressed, [Unknowns::zeros(); MAX_LEG_JOINTS]);
+        let (whole, by_axis) = self.inertia(model, &legs);
+        unbalanced.fixed_columns_mut::<6>(0).copy_from(&whole);
         for (index, axis) in self.axes.iter().enumerate() {
+            torques[index].fixed_rows_mut::<6>(0).copy_from(&by_axis[index]);
             for side in (0..2).filter(|&side| axis.carries[side]) {
-                let mut row = torques.row_mut(index);
-                row -= model.states[axis.body].axis.transpose() * wrenches[side];
-            }
-        }
-        for column in 0..6 {
-            spread(&self.axes, &legs.column(column).into(), &mut self.of_legs);
-            unbalanced
-                .set_column(column, &model.inverse(Spatial::ith(column, 1.0), &self.of_legs, None));
-            for (index, axis) in self.axes.iter().enumerate() {
-                torques[(index, column)] = model.effort(axis.body);
+                let borne = pressing[side].tr_mul(&model.states[axis.body].axis);
+                torques[index].fixed_rows_mut::<6>(6 + 6 * side).copy_from(&-borne);
             }
         }
         spread(&self.axes, &legs.column(6).into(), &mut self.accelerations);
-        let needed = model.inverse(gravity, &self.accelerations, Some(velocities));
+        let needed = model.inverse(gravity, &self.accelerations, velocities);
 
         self.qp.rows.clear();
         for (row, needed) in unbalanced.row_iter().zip(&needed) {
             self.add(row.transpose() / weight, -needed / weight, 1e-12, false);
         }
         let pivot = model.momentum()[0] - Vec3::z() * demand.height;
-        let pressed = wrenches[0] + wrenches[1];
         // How far from a point the ground presses, times the share of the weight with which it does.
         let lever = |point: Vec3| {
             Linear::<2>::from_fn(|axis, column| {
@@ -220,14 +219,13 @@ impl Forces {
         for row in lever(pivot + demand.cop.push(0.0)).row_iter() {
             self.add(row.transpose(), 0.0, (COP_SLACK * geometry.scale).powi(2), false);
         }
-        for index in 0..self.axes.len() {
+        for (index, row) in torques.iter().enumerate().take(self.axes.len()) {
             let Axis { body, joint, .. } = self.axes[index];
-            let (row, most) =
-                (torques.row(index).transpose(), self.limits[joint].min(1e3 * weight));
+            let per_most = self.limits[joint].min(1e3 * weight).recip();
             for sign in [1.0, -1.0] {
                 self.add(
-                    row * sign / most,
-                    -USED_EFFORT - sign * model.effort(body) / most,
+                    row * (sign * per_most),
+                    -USED_EFFORT - sign * model.effort(body) * per_most,
                     1e-4,
                     true,
                 );
@@ -236,13 +234,13 @@ impl Forces {
         self.want(geometry, &soles, demand);
         self.qp.solve();
 
-        let solution: SVector<f64, UNKNOWNS> = self.qp.solution.fixed_rows::<UNKNOWNS>(0).into();
+        let solution: Unknowns = self.qp.solution.fixed_rows::<UNKNOWNS>(0).into();
         let base: Spatial = solution.fixed_rows::<6>(0).into();
         spread(&self.axes, &(legs * base.push(1.0)), &mut self.accelerations);
-        model.inverse(base + gravity, &self.accelerations, Some(velocities));
+        model.inverse(base + gravity, &self.accelerations, velocities);
         model.joints().for_each(|(body, joint)| efforts[joint] = model.effort(body));
-        for (axis, row) in self.axes.iter().zip(torques.row_iter()) {
-            efforts[axis.joint] += row.columns(6, 12).tr_dot(&solution.rows(6, 12));
+        for (axis, row) in self.axes.iter().zip(&torques) {
+            efforts[axis.joint] += row.fixed_rows::<12>(6).dot(&solution.fixed_rows::<12>(6));
         }
         for (effort, limit) in efforts.iter_mut().zip(&self.limits) {
             *effort = if effort.is_finite() { effort.clamp(-limit, *limit) } else { 0.0 };
@@ -258,6 +256,33 @@ impl Forces {
         Grant { base, pull, loads: [load(0), load(1)] }
     }
 
+    /// What each of the base's accelerations takes, while the `legs` follow it: the wrench on the whole, and
+    /// the effort of each axis.
+    fn inertia(
+        &self,
+        model: &mut Multibody,
+        legs: &SMatrix<f64, MAX_LEG_JOINTS, 7>,
+    ) -> (Matrix6<f64>, [Spatial; MAX_LEG_JOINTS]) {
+        model.lump();
+        let columns = [0, 1, 2, 3, 4, 5].map(|axis| model.wrench_for(0, &Spatial::ith(axis, 1.0)));
+        let (mut whole, mut efforts) =
+            (Matrix6::from_columns(&columns), [Spatial::zeros(); MAX_LEG_JOINTS]);
+        let rates =
+            |axis: &Axis| legs.fixed_view::<1, 6>(axis.variable, 0).transpose() * axis.multiplier;
+        for (index, axis) in self.axes.iter().enumerate() {
+            let (motion, own) = (&model.states[axis.body].axis, rates(axis));
+            let wrench = model.wrench_for(axis.body, motion);
+            whole += wrench * own.transpose();
+            efforts[index] += wrench + own * wrench.dot(motion);
+            for above in std::iter::successors(axis.above, |&above| self.axes[above].above) {
+                let coupling = wrench.dot(&model.states[self.axes[above].body].axis);
+                efforts[index] += rates(&self.axes[above]) * coupling;
+                efforts[above] += own * coupling;
+            }
+        }
+        (whole, efforts)
+    }
+
     /// The legs' accelerations that give the feet theirs: a column for each of the base's, and one for none.
     fn follow_feet(
         &mut self,
@@ -268,7 +293,7 @@ impl Forces {
         demand: &Demand,
     ) -> SMatrix<f64, MAX_LEG_JOINTS, 7> {
         spread(&self.axes, &SVector::zeros(), &mut self.accelerations);
-        model.inverse(Spatial::zeros(), &self.accelerations, Some(velocities));
+        model.inverse(Spatial::zeros(), &self.accelerations, velocities);
         let (mut jacobian, mut wanted) =
             (SMatrix::<f64, 12, MAX_LEG_JOINTS>::zeros(), SMatrix::<f64, 12, 7>::zeros());
         for (side, sole) in soles.iter().enumerate() {
@@ -351,7 +376,7 @@ impl Forces {
                 let grip = TWIST * FRICTION;
                 let wrench =
                     [x * half.y, y * half.x, grip * half.sum(), x * z * grip, y * z * grip, z];
-                let mut row = SVector::<f64, UNKNOWNS>::zeros();
+                let mut row = Unknowns::zeros();
                 row.fixed_rows_mut::<6>(first).copy_from_slice(&wrench);
                 self.add(row, 0.0, 1e-10, true);
             }
@@ -359,11 +384,11 @@ impl Forces {
     }
 
     /// With `at_least`, the row is an inequality.
-    fn add(&mut self, row: SVector<f64, UNKNOWNS>, wanted: f64, softness: f64, at_least: bool) {
-        let mut coefficients = Values::zeros();
-        coefficients.fixed_rows_mut::<UNKNOWNS>(0).copy_from(&row);
+    fn add(&mut self, row: Unknowns, wanted: f64, softness: f64, at_least: bool) {
         let key = at_least.then_some(self.qp.rows.len());
-        self.qp.rows.push(Row { coefficients, wanted, softness, key });
+        let added =
+            self.qp.rows.push_mut(Row { coefficients: Values::zeros(), wanted, softness, key });
+        added.coefficients.fixed_rows_mut::<UNKNOWNS>(0).copy_from(&row);
     }
 }
 
