@@ -71,7 +71,7 @@ impl Pipeline {
 pub struct CloudMapper {
     pipeline: Arc<Pipeline>,
     mapper: Mapper,
-    router: Router,
+    pub router: Router,
     pub latest: Option<Arc<Terrain>>,
     /// The last cloud, if it is a ready-made map that may never be sent again.
     kept: Option<(PointCloud2<'static>, Viewpoint)>,

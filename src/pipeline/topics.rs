@@ -9,6 +9,8 @@ pub const CUE: &str = "cue";
 pub const DIAGNOSTICS: &str = "diagnostics";
 pub const ROBOT_DESCRIPTION: &str = "robot_description";
 pub const TERRAIN_MAP: &str = "terrain_map";
+#[cfg(feature = "ros")]
+pub const ROUTE: &str = "route";
 /// These are only in bags.
 pub const TERRAIN_UPDATES: &str = "terrain_updates";
 pub const SOUNDS: &str = "sounds";

@@ -1,13 +1,14 @@
 //! From the cloud worker to the mapper thread, which always takes the newest cloud.
 
 use super::delivery::Delivery;
-use super::{POLL, Shared, send};
+use super::{POLL, Shared, convert, send};
 use crate::pipeline::{CloudMapper, DropReason, Pipeline, TF_PATIENCE, Topic};
 use crate::wire;
 use limber_core::terrain::Terrain;
 use limber_core::{Frame, Input};
 use parking_lot::{Condvar, Mutex};
 use rclrs::{MessageInfo, Publisher};
+use ros_env::nav_msgs::msg::Path;
 use ros_env::sensor_msgs::msg::{PointCloud2, rmw};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -67,21 +68,28 @@ impl Clouds {
     }
 }
 
-/// The mapper thread. It publishes the map, if someone listens who has not seen it.
+/// The mapper thread. It publishes the map, if someone listens who has not seen it; and the route.
 pub fn map(
     shared: &Shared,
     publisher: Publisher<PointCloud2>,
+    routes: Publisher<Path>,
     page: &std::sync::OnceLock<crate::live::Page>,
 ) {
     let Shared { clouds, timeline, .. } = shared;
     let outputs = shared.pipeline.outputs();
     // When the map last went out; its revision, and to how many.
     let mut shown: Option<(Instant, (u64, usize))> = None;
+    let mut route = Vec::new();
     while !shared.shutdown.is_requested() {
         let cloud = clouds.take(POLL);
         let cloud = cloud.as_ref().map(wire::PointCloud2::from);
         let cloud = cloud.filter(|cloud| await_pose(shared, &cloud.header));
         let Some(terrain) = clouds.update(shared, cloud) else { continue };
+        let planned = clouds.map.lock().router.path().to_vec();
+        if planned != route {
+            route = planned;
+            send(&routes, convert::path(outputs.header(timeline.now()), &route));
+        }
         let audience = publisher.get_subscription_count().unwrap_or(0);
         let showing = (terrain.revision(), audience);
         if shown.is_none_or(|(at, before)| before != showing && at.elapsed() >= MAP_PERIOD) {

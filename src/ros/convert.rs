@@ -1,6 +1,7 @@
 //! Between the middleware's messages and `wire`'s, which the pipeline shares with replay.
 
 use crate::wire;
+use limber_core::math::{Vec3, iso, yaw_rotation};
 use ros_env::builtin_interfaces::msg as builtin;
 use ros_env::diagnostic_msgs::msg as diagnostic;
 use ros_env::geometry_msgs::msg as geometry;
@@ -98,6 +99,16 @@ impl From<wire::Pose> for geometry::Transform {
     fn from(pose: wire::Pose) -> Self {
         Self { translation: pose.position.into(), rotation: pose.orientation.into() }
     }
+}
+
+/// Each pose faces along it.
+pub fn path(header: wire::Header, points: &[Vec3]) -> nav::Path {
+    let pose = |(index, point): (usize, &Vec3)| {
+        let way = points[(index + 1).min(points.len() - 1)] - points[index.saturating_sub(1)];
+        let pose = wire::Pose::from(iso(*point, yaw_rotation(way.y.atan2(way.x))));
+        geometry::PoseStamped { header: header.clone().into(), pose: pose.into() }
+    };
+    nav::Path { poses: points.iter().enumerate().map(pose).collect(), header: header.into() }
 }
 
 impl From<wire::Odometry> for nav::Odometry {

@@ -10,7 +10,7 @@
 //! | sound | plays what the frames say is sounding |
 //! | cloud worker | takes clouds from the middleware, and nothing else |
 //! | stop worker, release worker | the emergency stop, and its release |
-//! | mapper | clouds to terrain snapshots |
+//! | mapper | clouds to terrain snapshots; routes |
 //! | starter | holds the ticks for discovery, the clock and the measured pose; restarts |
 //! | control | the tick; see `runtime` |
 //! | publisher | frames to messages |
@@ -178,6 +178,7 @@ fn serve(
     let publisher =
         publisher::Publisher::new(node, described, parameters, pipeline.outputs(), drives)?;
     let maps = node.create_publisher(pipeline::topics::TERRAIN_MAP.keep_last(1))?;
+    let routes = node.create_publisher(pipeline::topics::ROUTE.keep_last(1).transient_local())?;
     let mut diagnostics = diagnostics::Diagnostics::new(node, &publisher, &audience)?;
     let settings = commands::Settings::declare(node, &rig)?;
     let sequences::Opening { director, instructions } = sequences::Opening::new(&rig, parameters)?;
@@ -232,7 +233,7 @@ fn serve(
             named(JOINT_STATES).spawn_scoped(scope, || hardware.run(&shared))?;
         }
         named("publisher").spawn_scoped(scope, || publisher.run(frames, &shared, &page))?;
-        named("mapper").spawn_scoped(scope, || clouds::map(&shared, maps, &page))?;
+        named("mapper").spawn_scoped(scope, || clouds::map(&shared, maps, routes, &page))?;
         if let Some(recorder) = recorder {
             named("recorder").spawn_scoped(scope, || recorder.run())?;
         }

@@ -109,6 +109,18 @@ def test_it_stops_before_ground_that_is_beyond_it(name):
     assert play("g1", name, 3).stop_reason != "crossed"
 
 
+@pytest.mark.parametrize(("size", "seed"), [(0.01, 3), (0.02, 12), (0.03, 0)])
+def test_it_keeps_out_of_rubble_that_has_room_for_a_sole_here_and_there(size, seed):
+    result = TRIALS["refuse-rubble"].play(Setup(machine("g1"), seed, size))
+    assert not result.fault and result.stop_reason != "crossed"
+
+
+@pytest.mark.parametrize(("degrees", "outcome"), [(3, "crossed"), (10, "steep ground")])
+def test_slow_knees_take_only_a_gentle_ramp(degrees, outcome):
+    result = TRIALS["refuse-ramp-up"].play(Setup(machine("nao"), 1, degrees))
+    assert not result.fault and result.stop_reason == outcome
+
+
 @pytest.mark.parametrize("robot", ["g1", "builtin"])
 def test_it_stays_a_character(robot):
     play(robot, "character", 0)

@@ -118,13 +118,40 @@ def test_it_sets_off_to_a_floor_whose_stairs_a_camera_cannot_see_yet(tmp_path):
     assert track(recording)[-1, 0] > 2 and np.abs(track(recording)[:, 1]).max() < 0.3
 
 
+def walk_with(gait, terrain, goal, folder, duration=40):
+    (rig := folder / "rig.yaml").write_text(f"{{urdf: builtin, gait: {gait}}}")
+    events = [{"at": 0, "goal": [*goal, 0]}]
+    (file := folder / "in.yaml").write_text(json.dumps({"terrain": terrain, "events": events}))
+    return replay(file, out=folder / "out.mcap", robot=rig, rate=rooms.RATE, duration=duration)
+
+
+def ramp_to(x, y, length):
+    """It ends at that x, 0.5 m up."""
+    ramp = {"length": length, "rise": 0.5, "width": 1.2, "landing": 0.01}
+    return {"ramp": ramp, "position": [x - length, y, 0]}
+
+
+@pytest.mark.parametrize("has_choice", [True, False])
+def test_it_does_not_try_a_ramp_that_is_too_steep(has_choice, tmp_path):
+    platform = Box(4.5, 0, 1.4, 3.6, 0.5).entry()
+    terrain = [
+        floor((-1, 3.8)),
+        platform,
+        ramp_to(3.8, 0, 1.6),
+        *[ramp_to(3.8, 1.2, 3)] * has_choice,
+    ]
+    recording = walk_with("{max_slope: !degrees 12}", terrain, goal := (4.5, 0, 0), tmp_path)
+    reasons = {status.stop_reason for status in recording.status} - {""}
+    if has_choice:
+        assert not faults("builtin", recording, [], goal) and not reasons
+        assert crossing(recording, 3) > 0.7
+    else:
+        assert reasons == {"no route"} and np.ptp(track(recording), axis=0).max() < 0.01
+
+
 def test_where_the_feet_fail_it_tries_another_way(tmp_path):
-    (rig := tmp_path / "rig.yaml").write_text("{urdf: builtin, gait: {max_slope: !degrees 4}}")
-    ramp = {"ramp": {"length": 1, "rise": 0.14, "width": 0.9, "landing": 0.01}}
-    up, down = {"position": [1.2, 0, 0]}, {"position": [3.21, 0, 0], "rpy": [0, 0, np.pi]}
-    terrain = [SMALL, ramp | up, ramp | down]
-    events = [{"at": 0, "goal": [4, 0, 0, 0]}]
-    (file := tmp_path / "in.yaml").write_text(json.dumps({"terrain": terrain, "events": events}))
-    recording = replay(file, out=tmp_path / "out.mcap", robot=rig, rate=rooms.RATE, duration=40)
+    """The route takes such low ridges for level ground, but no sole fits between them."""
+    ridges = [Box(x, 0, 0.04, 0.9, 0.028).entry() for x in np.arange(1.4, 2.9, 0.14)]
+    recording = walk_with("{}", [SMALL, *ridges], GOAL, tmp_path)
     assert not faults("builtin", recording, [], GOAL) and abs(crossing(recording, 2.2)) > 0.3
-    assert "steep ground" in {status.stop_reason for status in recording.status}
+    assert "uneven ground" in {status.stop_reason for status in recording.status}

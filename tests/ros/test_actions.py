@@ -9,6 +9,7 @@ from builtin_interfaces.msg import Duration
 from control_msgs.action import PointHead
 from limber.action import Play, Speak, WalkTo
 from limber.srv import ListSequences, SelectPlayers
+from nav_msgs.msg import Path
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import Bool
@@ -103,12 +104,19 @@ def test_a_walk_goes_round_a_wall_or_says_that_there_is_no_route(ros, tmp_path):
     floor = np.mgrid[-1:3:0.02, -1.5:1.5:0.02, 0:1].reshape(3, -1).T
     wall = np.mgrid[0.9:1, -1.5:0.2:0.02, 0:1:0.02].reshape(3, -1).T
     commands, walker = ros.commands(), Client(ros, "walk_to", WalkTo)
+    routes = ros.listen("route", Path)
     ros.send("terrain", messages.cloud(np.vstack([floor, wall])))
     walker.wait("the map", lambda: ros.status.terrain_revision)
     status, why = walker.end(walker.send(walk_to(0.9)))
     assert status == ABORTED and why.endswith("short: no route")
     assert walker.end(walker.send(walk_to(1.8))) == (SUCCEEDED, "")
     assert max(status.ground.y for status in ros.statuses) > 0.5
+    ros.wait("the route to be taken back", lambda: routes and not routes[-1].poses)
+    planned = np.array([messages.xyz(it.pose.position) for it in routes[0].poses])
+    assert routes[0].header.frame_id == "odom" and planned[-1] == pytest.approx(
+        (1.8, 0, 0), abs=0.01
+    )
+    assert planned[np.argmax(planned[:, 0] > 0.9), 1] > 0.45
     assert ros.stop() == 0
     replay_and_compare(tmp_path / "live.mcap", commands)
 

@@ -1,7 +1,7 @@
 //! What it costs the body to be at each place: how near things stand, and what the feet would find.
 //! Places are worked out when they are first asked for. Points are in metres from the lattice's corner.
 
-use crate::math::{Capsule, Vec2};
+use crate::math::{Capsule, Vec2, Vec3};
 use crate::terrain::{Span, Terrain};
 use nalgebra::Vector2;
 use std::ops::Range;
@@ -46,6 +46,8 @@ pub struct Build {
     pub half_width: f32,
     pub height: f32,
     pub step_height: f32,
+    /// Rise over run.
+    pub steepest: f32,
 }
 
 /// A block, at one of the heights at which it can be stood in.
@@ -224,6 +226,17 @@ impl<'a> Lattice<'a> {
         })
     }
 
+    /// The line from the start, at that height, through `points`, as it lies on the map.
+    pub fn lay(&mut self, mut height: f32, points: &[Point]) -> Vec<Vec3> {
+        let line = [self.ends[0]].into_iter().chain(along(self.ends[0], points, self.pitch));
+        let laid = line.map(|at| {
+            let place = self.block_at(at).and_then(|block| self.place(block, height));
+            height = place.map_or(height, |id| self.places[id].height);
+            (self.origin + at.cast()).push(height.into())
+        });
+        laid.collect()
+    }
+
     /// How much of the line from the start through `points` is unseen.
     pub fn unseen_length(&mut self, points: &[Point]) -> f32 {
         let spacing = self.pitch;
@@ -347,12 +360,14 @@ impl<'a> Lattice<'a> {
     /// Where in `spans` the block's are.
     #[inline]
     fn fill(&mut self, block: usize) -> Range<usize> {
-        let Self { terrain, blocks, spans, cells: ([x, y], side), size: [width, _], .. } = self;
+        let Self { terrain, build, blocks, spans, cells: ([x, y], side), size: [width, _], .. } =
+            self;
         let Range { start, end } = *blocks[block].spans.get_or_insert_with(|| {
             let (start, [along, across]) = (spans.len(), [block % *width, block / *width]);
             terrain.add_spans(
                 [*x + along as i32 * *side, *y + across as i32 * *side],
                 *side,
+                build.steepest,
                 spans,
             );
             start as u32..spans.len() as u32

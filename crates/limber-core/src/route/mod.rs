@@ -43,6 +43,8 @@ pub(crate) struct Errand {
     /// It does not set off until it is given a route.
     pub waits: bool,
     pub step_height: f64,
+    /// Rise over run.
+    pub steepest: f64,
     pub walks_on_unseen: bool,
 }
 

@@ -2,7 +2,7 @@
 
 use super::lattice::{Build, Lattice, Point, along};
 use super::{Errand, Route, search};
-use crate::math::{Capsule, Iso, Vec2, transform_point};
+use crate::math::{Capsule, Iso, Vec2, Vec3, transform_point};
 use crate::rig::Rig;
 use crate::terrain::Terrain;
 use crate::{Command, GaitMode, Input, Status};
@@ -36,6 +36,7 @@ pub struct Router {
     /// Where the gait has found no foothold, though the map promised some; and how often that was.
     bars: Vec<Vec2>,
     setbacks: usize,
+    path: Vec<Vec3>,
 }
 
 impl Router {
@@ -57,6 +58,7 @@ impl Router {
             half_width: half_width.max(0.2 * rig.anatomy.scale) as f32,
             height: (top - (links[leg.foot] * leg.sole_to_foot).translation.z) as f32,
             step_height: 0.0,
+            steepest: 0.0,
         });
         Self {
             build,
@@ -66,7 +68,13 @@ impl Router {
             free_at: 0,
             bars: Vec::new(),
             setbacks: 0,
+            path: Vec::new(),
         }
+    }
+
+    /// The way that was last planned, on the ground in `odom`. Empty with no goal, and with no route.
+    pub fn path(&self) -> &[Vec3] {
+        &self.path
     }
 
     /// What to tell the controller, given its last frame's stamp and status and the newest map. Call it ten times a
@@ -78,7 +86,7 @@ impl Router {
             return is_new.then_some(Input::Command(Command::AwaitRoutes));
         }
         let Some(errand) = status.errand else {
-            self.planned = None;
+            (self.planned, self.path) = Default::default();
             return None;
         };
         let (Errand { from, route, waits, .. }, scale) = (errand, f64::from(build.scale));
@@ -108,7 +116,11 @@ impl Router {
             return None;
         }
         self.planned = Some((errand, terrain.revision(), stamp));
-        let build = Build { step_height: errand.step_height as f32, ..build };
+        let build = Build {
+            step_height: errand.step_height as f32,
+            steepest: errand.steepest as f32,
+            ..build
+        };
         let odom_to_map = Iso::translation(0.0, 0.0, -errand.lift);
         let obstacles =
             Vec::from_iter(self.obstacles.iter().map(|it| it.transformed(&odom_to_map)));
@@ -118,22 +130,28 @@ impl Router {
             self.bars.clear();
             plan(&[])
         });
-        let found = found.unwrap_or(Route { is_blocked: true, ..Route::straight(route.goal) });
+        let blocked = Route { is_blocked: true, ..Route::straight(route.goal) };
+        let (found, path) = found.unwrap_or((blocked, Vec::new()));
+        self.path = path.into_iter().map(|at| at + Vec3::z() * errand.lift).collect();
         (waits || found != route).then_some(Input::Route(found))
     }
 }
 
-/// A way round `bars` keeps to seen ground, or the robot would follow the edge of its map.
+/// The route, and all of its path. A way round `bars` keeps to seen ground, or the robot would follow the edge of its map.
 fn plan(
     terrain: &Terrain,
     obstacles: &[Capsule],
     build: Build,
     errand: &Errand,
     bars: &[Vec2],
-) -> Option<Route> {
+) -> Option<(Route, Vec<Vec3>)> {
     let (kept, from) = (Route { is_blocked: false, ..errand.route }, errand.from);
+    let unjudged = || {
+        let points = [from.xy()].into_iter().chain(kept.corners()).chain([kept.goal]);
+        Some((kept, points.map(|at| at.push(from.z)).collect()))
+    };
     let Some(mut lattice) = Lattice::new(terrain, obstacles, build, from.xy(), kept.goal) else {
-        return Some(kept);
+        return unjudged();
     };
     let ([start, goal], height) = (lattice.ends, from.z as f32);
     lattice.bars = bars.iter().map(|&bar| lattice.local(bar)).collect();
@@ -141,7 +159,7 @@ fn plan(
     lattice.is_hopeful = errand.walks_on_unseen || may_see_more && bars.is_empty();
     // The map has something where the robot is, so it cannot tell.
     if lattice.block_at(start).and_then(|block| lattice.place(block, height)).is_none() {
-        return Some(kept);
+        return unjudged();
     }
     let present = line(&lattice, &kept);
     let cost = search::cost(&mut lattice, height, &present);
@@ -163,16 +181,14 @@ fn plan(
     });
     let found = found.map(|points| {
         let mut corners = points[..points.len() - 1].iter().map(|it| lattice.origin + it.cast());
-        Route { corners: std::array::from_fn(|_| corners.next()), ..kept }
+        (Route { corners: std::array::from_fn(|_| corners.next()), ..kept }, points)
     });
-    let route = found.or(open)?;
-    let (line, spacing) = (line(&lattice, &route), 0.1 * build.scale);
+    let (route, line) = found.or_else(|| Some((open?, line(&lattice, &open?))))?;
+    let spacing = 0.1 * build.scale;
     let body = start + (start - line[0]).cap_magnitude(TIGHT[0] * build.scale);
     let ahead = along(start, &line, spacing).take((TIGHT[1] * build.scale / spacing) as usize);
-    Some(Route {
-        is_tight: lattice.is_tight(height, [start, body].into_iter().chain(ahead)),
-        ..route
-    })
+    let is_tight = lattice.is_tight(height, [start, body].into_iter().chain(ahead));
+    Some((Route { is_tight, ..route }, lattice.lay(height, &line)))
 }
 
 /// Its corners, as far as they are on the lattice, and its end.

@@ -1,7 +1,7 @@
 //! Finds flying pixels. A pixel that straddles an edge gives a point in mid-air, somewhere along its ray
 //! between the edge and what lies behind. Directions alone are used, so the points may be in any order.
 
-use super::grid::{Grid, Key, SIDE, larger};
+use super::grid::{Grid, Key, cell_of, larger};
 use super::rays::{self, ALL_BINS, FACE, Ray, Rays, STRIDE, bin};
 use super::voxels::Voxel;
 use multiversion::multiversion;
@@ -83,10 +83,8 @@ impl Silhouettes {
         for light in light[..count].chunks(LANES) {
             let mut at = [[0.0; LANES]; 3];
             for (lane, hit) in light.iter().map(|&index: &u32| &hits[index as usize]).enumerate() {
-                let (column, within) = (i32::from(hit.column), hit.centroid());
-                for (axis, cube) in
-                    [column % SIDE, column / SIDE, hit.level - level].into_iter().enumerate()
-                {
+                let ([x, y], within) = (cell_of(hit.column.into()), hit.centroid());
+                for (axis, cube) in [x, y, hit.level - level].into_iter().enumerate() {
                     at[axis][lane] = cube as f32 + within[axis];
                 }
             }

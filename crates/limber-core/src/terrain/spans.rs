@@ -1,8 +1,8 @@
 //! The map in blocks of several cells, for those who look at whole rooms.
 
-use super::Terrain;
-use super::grid::{Key, SIDE, column_of};
+use super::grid::{Key, MAX_SLOPE, SIDE, column_of};
 use super::layers::Shape;
+use super::{Band, Patch, Terrain};
 use crate::math::Vec2;
 
 /// At scale 1: the most by which the tops of one span's layers differ.
@@ -38,8 +38,14 @@ impl Terrain {
         self.tiles.keys().flat_map(corners).map(|corner| self.grid.position(corner))
     }
 
-    /// Appends those of the block of `side` by `side` cells that begins at this one.
-    pub(crate) fn add_spans(&self, [x, y]: [i32; 2], side: i32, spans: &mut Vec<Span>) {
+    /// Appends those of the block of `side` by `side` cells that begins at this one. A slope over the `steepest` is no ground.
+    pub(crate) fn add_spans(
+        &self,
+        [x, y]: [i32; 2],
+        side: i32,
+        steepest: f32,
+        spans: &mut Vec<Span>,
+    ) {
         let (first, share) = (spans.len(), (side.pow(2) as f32).recip());
         let mut cached = (Key::of_cell(x, y), self.tiles.get(&Key::of_cell(x, y)));
         for [dx, dy] in (0..side).flat_map(|dy| (0..side).map(move |dx| [dx, dy])) {
@@ -67,6 +73,19 @@ impl Terrain {
                     None => spans.push(Span { bottom, top, low: at, high: at, ground }),
                 }
             }
+        }
+        let width = self.grid.cells(side as f32);
+        let may_be_steep = |it: &&mut Span| {
+            steepest < MAX_SLOPE && it.ground > 0.0 && it.top - it.bottom > 0.5 * steepest * width
+        };
+        for span in spans[first..].iter_mut().filter(may_be_steep) {
+            let center = Vec2::new(x.into(), y.into()).add_scalar(0.5 * f64::from(side));
+            let half_size = Vec2::repeat((0.75 * width).into());
+            let patch = Patch { center: self.grid.position(center), yaw: 0.0, half_size };
+            let band = Band { low: (span.bottom - width).into(), high: (span.top + width).into() };
+            let slope =
+                self.support(&patch, band, None).map(|it| it.normal.xy().norm() / it.normal.z);
+            span.ground *= f32::from(!slope.is_ok_and(|slope| slope > steepest.into()));
         }
     }
 }

@@ -21,7 +21,7 @@ const SLOPE_SLACK: f64 = 0.25;
 const BERTH: f64 = 0.018;
 /// The share of `max_slope` at which a ramp is not entered. A robot that finds one too steep only when it is on
 /// it has nowhere to stand. It is judged between these distances ahead, in metres at scale 1.
-const ENTERED: f64 = 0.88;
+pub const ENTERED: f64 = 0.88;
 const AHEAD: [f64; 2] = [0.15, 0.65];
 /// Metres at scale 1: the side of the squares in which the ground ahead is tried for rubble; and their places.
 const FACET: f64 = 0.1;

@@ -24,6 +24,7 @@ mod sole;
 mod steps;
 mod stiffness;
 
+pub use caution::ENTERED;
 pub use pelvis::CROUCH;
 pub use steps::{OVERLAP, SWING, Steps};
 
