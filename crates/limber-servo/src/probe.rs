@@ -172,7 +172,11 @@ pub fn set_id(plan: &Plan, from: u8, to: u8, new_baud: Option<u32>) -> Result<()
         Ok::<_, String>(())
     };
     store(plan, from, &[(Some(table.torque), 0), (table.lock, 0), (Some(table.id), to)])?;
-    store(plan, to, &[(Some(table.id + 1), code as u8)])?;
-    store(&target, to, &[(table.lock, 1)])?;
-    read_once(&target, vec![to]).map(drop)
+    // No write is acknowledged, and a servo that is still storing its id misses the next.
+    let finish = || {
+        store(plan, to, &[(Some(table.id + 1), code as u8)])?;
+        store(&target, to, &[(table.lock, 1)])?;
+        read_once(&target, vec![to]).map(drop)
+    };
+    finish().or_else(|_| finish())
 }

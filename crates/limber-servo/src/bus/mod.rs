@@ -53,6 +53,7 @@ pub struct Bus {
     retry_at: Instant,
     /// Set once nothing is left to do but wait.
     leave_at: Option<Instant>,
+    has_put_off_leaving: bool,
 }
 
 impl Bus {
@@ -75,6 +76,7 @@ impl Bus {
             sent_at: Instant::now(),
             retry_at: Instant::now(),
             leave_at: None,
+            has_put_off_leaving: false,
             plan,
             timing,
             hub,
@@ -209,6 +211,10 @@ impl Bus {
     }
 
     fn wait_for(&mut self, problem: String) {
+        // A servo that is lost while it settles is waited for, once, as long as on its way there.
+        if self.is_parked() && self.leave_at.is_some() && !self.has_put_off_leaving {
+            (self.leave_at, self.has_put_off_leaving) = (None, true);
+        }
         if self.report.problem.as_ref() != Some(&problem) {
             tracing::warn!("{}: {problem}. This bus holds meanwhile", self.plan.name());
             self.report.problem = Some(problem);

@@ -21,6 +21,9 @@ const COUNT: f64 = 0.008;
 struct Chip {
     registers: [u8; 256],
     is_connected: bool,
+    /// It is unplugged once the pan joint has been sent this angle ten times in a row.
+    fails_at: Option<f64>,
+    reads: usize,
     /// The pan joint's angle, by its true pulse, after each transfer that left it one.
     angles: Vec<f64>,
 }
@@ -66,18 +69,29 @@ impl I2c for Wire {
             register += usize::from(chip.registers[0] & 0x20 != 0);
         }
         chip.angles.extend(chip.angle());
+        let last = chip.angles.last_chunk::<10>();
+        let rests_at =
+            |at: &mut f64| last.is_some_and(|it| *it == [it[0]; 10] && (it[0] - *at).abs() < COUNT);
+        chip.is_connected &= chip.fails_at.take_if(rests_at).is_none();
         Ok(())
     }
 
     fn read(&mut self, register: u8) -> io::Result<u8> {
-        let chip = self.0.lock();
+        let mut chip = self.0.lock();
+        chip.reads += 1;
         chip.acknowledge().map(|()| chip.registers[usize::from(register)])
     }
 }
 
 impl Wire {
     fn new() -> Self {
-        let mut chip = Chip { registers: [0; 256], is_connected: true, angles: Vec::new() };
+        let mut chip = Chip {
+            registers: [0; 256],
+            is_connected: true,
+            fails_at: None,
+            reads: 0,
+            angles: Vec::new(),
+        };
         chip.power_up();
         Self(Arc::new(Mutex::new(chip)))
     }
@@ -129,6 +143,21 @@ fn pulses_are_true_on_a_fast_chip_from_the_park_pose_through_a_loss_of_power_and
 }
 
 #[test]
+fn a_servo_that_is_lost_as_it_settles_is_still_parked_and_let_go() {
+    let wire = Wire::new();
+    let servos = wire.start(head(&format!("{BUS}, when_parked: limp")).1);
+    servos.command(&[0.1, f64::NAN]);
+    wire.reaches(0.1);
+    wire.0.lock().fails_at = Some(-0.2);
+    servos.finish(Ending::Park, || {
+        wire.0.lock().is_connected |= state(&servos) == State::Waiting;
+        false
+    });
+    let chip = wire.0.lock();
+    assert!(chip.fails_at.is_none() && chip.angle().is_none(), "{:?}", chip.angles);
+}
+
+#[test]
 fn a_pulse_that_another_program_left_is_walked_in_from_outside_the_range() {
     let wire = Wire::new();
     // At 60 Hz, with no auto-increment: 600 counts of 4.08 µs, or 1.33 rad.
@@ -147,12 +176,13 @@ fn a_stop_is_on_the_wire_by_the_second_cycle() {
     let servos = wire.start(head(BUS).1);
     servos.command(&[1.0, 0.0]);
     wait("motion", || wire.0.lock().angle() > Some(0.0));
-    let sent = {
+    let (sent, reads) = {
         let chip = wire.0.lock();
         servos.stop("a test");
-        chip.angles.len()
+        (chip.angles.len(), chip.reads)
     };
-    wait("more cycles", || wire.0.lock().angles.len() > sent + 10);
+    // By its readings, since a bus that was held up sends no more goals.
+    wait("more cycles", || wire.0.lock().reads > reads + 25);
     let angles = wire.judge();
     assert!(angles[sent..].iter().all(|&angle| angle == angles[sent]));
 }
