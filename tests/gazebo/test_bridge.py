@@ -3,6 +3,7 @@
 import signal
 import socket
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from oracle.files import ROOT, shared
 from oracle.geometry import moved, placement
 from oracle.robot import Robot
 from oracle.surfaces import Solids
-from simulated.simulation import RATE, Simulation, seconds
+from simulated.simulation import GAZEBO_PATIENCE, RATE, Simulation, seconds
 from simulated.truth import Poses, ground
 
 BOOM = ["boom_x", "boom_y", "boom_z", "boom_yaw", "boom_pitch", "boom_roll"]
@@ -43,19 +44,20 @@ def test_gazebo_follows_commands_and_reports_what_a_robot_would_sense(tmp_path):
         }
         world.start_world(lockstep=False)
         world.until("the feet to touch", lambda: heard["contacts"], 10)
-        start = world.time
+        world.wait("a cloud", lambda: heard["clouds"], GAZEBO_PATIENCE)
+        start = moved_at = world.time
 
         def ease_in():
-            share = min(world.time - start, 1.0)
-            ros.send("actuators", Actuators(position=share * wanted))
-            return world.time > start + 1.5 and seconds(heard["clouds"][-1]) > start + 1.4
+            nonlocal moved_at
+            ros.send("actuators", Actuators(position=min(world.time - start, 1.0) * wanted))
+            state = dict(zip(world.joints[-1].name, world.joints[-1].position, strict=True))
+            if [state[name] for name in names + BOOM] != pytest.approx(wanted, abs=1e-4):
+                moved_at = world.time
+            return seconds(heard["clouds"][-1]) > moved_at + 0.4
 
         world.until("the pose", ease_in, 30)
         world.processes["bridge"].send_signal(signal.SIGINT)
         assert world.processes["bridge"].wait(PATIENCE) == 0
-
-    state = dict(zip(world.joints[-1].name, world.joints[-1].position, strict=True))
-    assert [state[name] for name in names + BOOM] == pytest.approx(wanted, abs=1e-4)
 
     parameters = yaml.safe_load((tmp_path / "parameters.yaml").read_text())
     origin = parameters["/**"]["ros__parameters"]["boom_origin"]
@@ -104,33 +106,38 @@ def test_in_lockstep_a_command_acts_on_the_very_next_step(tmp_path):
     assert np.mean(followed) > 0.8
 
 
-def test_topics_come_from_a_gazebo_that_was_too_busy_to_hear_the_bridge_subscribe(tmp_path):
+@pytest.mark.parametrize(("other", "busy"), [("bridge", "gazebo"), ("gazebo", "bridge")])
+def test_topics_flow_though_one_end_was_too_busy_to_hear_the_other_subscribe(tmp_path, other, busy):
     """A subscription is one datagram, which a full socket drops."""
     with Simulation(tmp_path, ROOT / "config/head.yaml", "--bare") as world:
+        joints = [joint["name"] for joint in inspect(ROOT / "config/head.yaml")["joints"]]
 
-        def is_advertised():
+        def has_advertised(name):
             listed = subprocess.check_output(["gz", "topic", "-l"], env=world.environment)
-            return b"/model/robot/joints" in listed
+            return {"gazebo": b"/world/odom/clock", "bridge": b"/robot/actuators"}[name] in listed
 
         def unread():
             rows = [row.split() for row in Path("/proc/net/udp").read_text().splitlines()[1:]]
             ours = [row for row in rows if int(row[1].split(":")[1], 16) == world.discovery_port]
             return [int(row[4].split(":")[1], 16) for row in ours]
 
-        world.start_bridge()
-        world.wait("the bridge", lambda: "carrying" in world.log("bridge"))
-        world.processes["bridge"].send_signal(signal.SIGSTOP)
-        world.start_gazebo("-r")
-        world.wait("Gazebo's topics", is_advertised)
-        world.processes["gazebo"].send_signal(signal.SIGSTOP)
+        for name in (other, busy):
+            world.start_gazebo("-r") if name == "gazebo" else world.start_bridge()
+            world.wait(f"the topics of {name}", partial(has_advertised, name), GAZEBO_PATIENCE)
+            world.processes[name].send_signal(signal.SIGSTOP)
         with socket.socket(type=socket.SOCK_DGRAM) as noise:
             noise.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, bytes([127, 0, 0, 1]))
             for _ in range(noise.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) // 100):
                 noise.sendto(bytes(2), ("239.255.0.7", world.discovery_port))
-        world.processes["bridge"].send_signal(signal.SIGCONT)
-        world.wait("the bridge to read what Gazebo advertised", lambda: 0 in unread())
-        world.processes["gazebo"].send_signal(signal.SIGCONT)
-        world.wait("the joints", lambda: world.joints)
+        world.processes[other].send_signal(signal.SIGCONT)
+        world.wait("it to read what the busy one advertised", lambda: 0 in unread())
+        world.processes[busy].send_signal(signal.SIGCONT)
+
+        def has_turned():
+            world.ros.send("actuators", Actuators(position=[0.1] + [0.0] * (len(joints) - 1)))
+            return any(it.position[it.name.index(joints[0])] > 0.09 for it in world.joints[-1:])
+
+        world.wait("a command to act", has_turned)
 
 
 @pytest.mark.parametrize("name", AWKWARD)

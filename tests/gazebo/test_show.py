@@ -1,5 +1,6 @@
 """The whole show in Gazebo, after a reset in mid-stride, judged from Gazebo's own state."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +20,8 @@ from simulated.truth import Poses, ground, since_reset, tracking_errors
 
 # Seconds in which the robot takes its stance and finds the target, or recovers from the ball.
 SETTLING, RECOVERY = 2.5, 1.5
+# What the bridge rightly says while Gazebo starts on a busy machine.
+SLOW_START = re.compile(r".*(no clock from Gazebo yet|Gazebo did not answer).*\n")
 
 
 @pytest.fixture(scope="module", params=["builtin", "g1"])
@@ -33,9 +36,11 @@ def show(request, tmp_path_factory):
         world.start()
         world.until("a stride", lambda: ros.status.steps > 2 and not all(ros.status.contacts), 10)
         interrupted, hits_while_walking = Poses(poses), ros.status.hits
+        at_first = world.log("bridge")
         world.reset()
         world.watch_the_show()
         logs = {"node": ros.log, "bridge": world.log("bridge"), "gazebo": world.log("gazebo")}
+        logs["bridge"] = SLOW_START.sub("", at_first) + logs["bridge"][len(at_first) :]
 
     touches = [
         (seconds(message), {party.name.split("::")[0]: party.name.split("::")[1] for party in pair})

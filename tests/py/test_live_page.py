@@ -119,6 +119,7 @@ def test_a_head_move_is_recorded_saved_and_played_on_servos(browser, bench):
         page.locator("#handle-look").dblclick()
         wait(lambda: bench.pan.is_at(0))
         tab(page, "Play")
+        button(page, "loop").click()
         button(page, "Play glance").click()
         wait(lambda: abs(bench.pan.position - keys[-1]["values"][0]) < 0.02)
         assert keys[-1]["values"][0] > 0.2
@@ -368,7 +369,7 @@ def test_a_phone_shows_the_robot_on_its_terrain_and_a_finger_drives_it(drawing_b
         client.until(lambda frame: frame["status"]["steps"])
         touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         client.status(gait="standing")
-        assert page.evaluate("limber.run.footsteps.length") > 0
+        page.wait_for_function("() => limber.run.footsteps.length > 0")
         shot = page.screenshot(
             clip=page.locator("#scene").bounding_box(),
             style="#card, #layers, #handles { display: none }",

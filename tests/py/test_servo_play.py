@@ -96,7 +96,10 @@ def test_a_scenarios_stop_reaches_the_servos_and_its_release_eases_in(bench, tor
     # With nobody at the keyboard.
     assert bench.end() == 0
     assert "servos stopped: an emergency stop was played" in bench.log
-    assert bench.log.count("easing in") == 2
+    stopped, _, after = bench.log.partition("servos stopped")[2].partition("servos resumed")
+    assert "easing in" not in stopped and "easing in" in after
+    # A starved emulator is a lost servo, which also ends in a soft start.
+    assert 2 <= bench.log.count("easing in") <= 2 + bench.log.count("does not answer")
     goals, times = np.array(pan.goals), np.array([goal.time for goal in pan.servo.goals])
     assert goals.min() == pytest.approx(-math.atan(0.5), abs=0.01)
     # Of the goals that differ from the last, the one that ends the longest pause on the left.

@@ -3,6 +3,7 @@
 import itertools
 import math
 import signal
+from functools import partial
 
 import pytest
 
@@ -208,20 +209,23 @@ def test_a_stop_reaches_the_wire_within_two_cycles_and_lasts_until_resumed(bench
         assert len(pan.goals) <= latest + 1
         pan.move_by_hand(0.8)
     else:
-        bench.wait("stillness", lambda: len(pan.goals) > latest + 25 and is_still(pan))
+        # By its readings, since a servo that was slow to answer gets no more goals.
+        lets_cycles_pass(bench, pan, 25)
+        bench.wait("stillness", lambda: pan.is_at(pan.goals[-1]))
+        last = len(pan.goals) - 1
+        lets_cycles_pass(bench, pan, 10)
+        assert len(set(pan.goals[last:])) == 1
         # From then on, goals only go back to where the shaft was.
-        goals = pan.goals[latest:]
+        goals = pan.goals[min(latest, last) :]
         assert goals in (sorted(goals), sorted(goals, reverse=True))
         assert abs(goals[-1] - goals[0]) < 0.25
 
     with bench.lines[0].lock:
-        start, starts = pan.position, bench.log.count("easing in")
+        start, starts, resumed = pan.position, bench.log.count("easing in"), len(pan.goals)
         bench.type("resume")
     bench.hears("easing in", starts + 1)
     in_full_swing(bench)
-    moved = next(
-        n for n in range(latest + 25 * (torque == "hold"), 9999) if pan.goals[n] != pan.goals[n - 1]
-    )
+    moved = next(n for n in range(resumed, 9999) if pan.goals[n] != pan.goals[n - 1])
     assert pan.goals[moved] == pytest.approx(start, abs=0.02)
 
     # Stopped, it does not even park.
@@ -251,7 +255,12 @@ def test_a_key_stops_the_parking(bench, key):
     bench.hears("easing in")
     bench.process.send_signal(signal.SIGINT)
     lets_cycles_pass(bench, bench.pan, 0.7 * RATE)
-    bench.type("") if key == "Enter" else bench.process.send_signal(signal.SIGINT)
+    if key == "Enter":
+        bench.type("")
+    else:
+        # One that comes too soon after the first counts as the same.
+        again = partial(bench.process.send_signal, signal.SIGINT)
+        bench.wait("the stop", lambda: "servos stopped" in bench.log or again())
     assert bench.end() == 3 and key in bench.log.partition("servos stopped")[2]
     assert bench.pan.position > 0 and bench.pan.servo.powered
 

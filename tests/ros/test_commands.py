@@ -79,7 +79,7 @@ def test_hit_gain_scales_the_reaction(ros):
     assert max(distance(command, commands[0]) for command in commands) < 1e-9
     assert ros.set("hit_gain", 1).successful
     ros.send("impact", blow)
-    ros.wait("a flinch", lambda: distance(commands[-1], commands[0]) > 0.03)
+    ros.wait("a flinch", lambda: any(distance(it, commands[0]) > 0.03 for it in commands))
 
 
 def test_a_hit_clip_can_be_replaced_and_a_bad_one_is_refused(ros):

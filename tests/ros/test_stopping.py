@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from limber.srv import PlaySequence
 from sensor_msgs.msg import Image, Imu, JointState, PointCloud2
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Bool, Float64MultiArray, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
@@ -77,7 +77,10 @@ def test_a_stop_halts_every_output_refuses_motion_and_replays(ros, tmp_path):
 def test_a_stop_latched_before_the_start_keeps_the_opening_sequence_still(ros):
     ros.advertise("emergency_stop", Bool, LATCHED).publish(Bool(data=True))
     commands = ros.listen("joint_commands", JointState)
-    ros.start(sequences=ROOT / "config/sequences.yaml", play="show")
+    # So the two have met before the node's second of waiting begins, however busy the machine.
+    urdf = String(data=(ROOT / "config/humanoid.urdf").read_text())
+    ros.advertise("robot_description", String, LATCHED).publish(urdf)
+    ros.start(robot="robot_description", sequences=ROOT / "config/sequences.yaml", play="show")
     ros.run_for(25)
     assert {status.stop_reason for status in ros.statuses} == {STOPPED}
     assert np.ptp([command.position for command in commands], axis=0).max() < 1e-6
@@ -106,8 +109,11 @@ def test_a_release_starts_from_where_limp_joints_have_fallen(ros, tmp_path):
         lambda: "tracking error" in ros.values("connections"),
         lambda: encoders.publish(fallen),
     )
+    # A measurement is stale after a second, which may pass before the service is found.
     encoders.publish(fallen)
+    timer = ros.node.create_timer(0.05, lambda: encoders.publish(fallen))
     ros.trigger("release_stop")
+    ros.node.destroy_timer(timer)
     tilts = lambda: np.array([command.data[1] for command in commands])  # noqa: E731
     ros.wait("the way back", lambda: tilts().max() > 0.1 and abs(tilts()[-1]) < 1e-6)
     back = tilts()[tilts().argmax() :]

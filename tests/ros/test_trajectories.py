@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 import pytest
 import yaml
-from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from emulators.trajectory_controller import NANO, TrajectoryController, points_of
 from live import messages
+from live.clock import World
 from live.session import Session
 
 RATE = 100
@@ -54,11 +54,14 @@ def streams(tmp_path_factory):
     ros = Session(folder)
     try:
         heard = {name: ros.listen(f"{name}/joint_trajectory", JointTrajectory) for name in names}
-        commands = ros.listen("joint_commands", JointState)
-        ros.start(robot=folder / "rig.yaml", controllers=folder / "controllers.yaml", rate=RATE)
-        ros.wait("every stream", lambda: all(heard.values()))
+        # In lockstep, since a peer that fell behind so many streams would lose messages.
+        world = World(
+            ros, robot=folder / "rig.yaml", controllers=folder / "controllers.yaml", rate=RATE
+        )
+        commands = world.commands
+        world.until("every stream", lambda: all(heard.values()))
         ros.send("look_point", messages.point((100, 100, 0)))
-        ros.wait("the turn", lambda: abs(commands[-1].position[0] - np.pi / 4) < 0.005)
+        world.until("the turn", lambda: abs(commands[-1].position[0] - np.pi / 4) < 0.005)
         assert ros.stop() == 0
         ros.collect()
     finally:

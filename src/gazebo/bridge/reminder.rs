@@ -2,7 +2,7 @@
 //!
 //! A gz-transport subscriber tells a publisher of itself in one datagram. A busy process drops that,
 //! and then never sends the topic. The datagram goes again whenever another node joins the topic at
-//! either end, so one that lives for an instant joins them all.
+//! either end, so a second node joins each for an instant.
 
 use crate::runtime::Shutdown;
 use gz_msgs_common::GzMessage;
@@ -21,7 +21,9 @@ type Join = fn(&mut Node, &str);
 
 impl Reminder {
     pub fn subscribed<G: GzMessage>(&mut self, topic: &str) {
-        self.topics.push((topic.into(), |node, topic| _ = node.subscribe(topic, drop::<G>)));
+        let join: Join =
+            |node, topic| _ = node.subscribe(topic, drop::<G>) && node.unsubscribe(topic);
+        self.topics.push((topic.into(), join));
     }
 
     pub fn advertised<G: GzMessage>(&mut self, topic: &str) {
@@ -29,12 +31,11 @@ impl Reminder {
     }
 
     pub fn run(self, shutdown: &Shutdown) {
+        let Some(mut node) = Node::new() else { return };
         let mut reminded = Instant::now();
         while !shutdown.is_requested() {
             std::thread::sleep(super::POLL);
-            if reminded.elapsed() > PERIOD
-                && let Some(mut node) = Node::new()
-            {
+            if reminded.elapsed() > PERIOD {
                 self.topics.iter().for_each(|(topic, join)| join(&mut node, topic));
                 reminded = Instant::now();
             }

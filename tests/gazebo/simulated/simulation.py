@@ -14,8 +14,9 @@ from oracle.cli import binary, limber
 
 # Half the default, which halves the cost and doubles the lag of one step.
 RATE = 250
-# Seconds. The launch file has Gazebo give way, so beside other tests its start can take minutes.
-START_PATIENCE = 10 * PATIENCE
+# Seconds. The launch file has Gazebo give way, so beside other tests it can take minutes
+# to start, and as long to draw its first picture.
+GAZEBO_PATIENCE = 10 * PATIENCE
 
 
 def seconds(message: Any) -> float:
@@ -65,7 +66,7 @@ class Simulation:
         self.spawn("bridge", binary(), "gazebo", "bridge", self.folder / "bridge.yaml", *flags)
 
     def await_first_step(self) -> None:
-        self.wait("Gazebo's first step", lambda: self.steps, START_PATIENCE)
+        self.wait("Gazebo's first step", lambda: self.steps, GAZEBO_PATIENCE)
 
     @property
     def discovery_port(self) -> int:
@@ -118,7 +119,7 @@ class Simulation:
 
     def next_step(self) -> None:
         heard = len(self.steps)
-        self.wait("a step", lambda: len(self.steps) > heard)
+        self.wait("a step", lambda: len(self.steps) > heard, GAZEBO_PATIENCE)
 
     def run_for(self, duration: float) -> None:
         end = self.time + duration

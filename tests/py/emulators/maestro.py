@@ -23,6 +23,7 @@ class Channel:
         self.speed = self.acceleration = math.inf
         self.velocity = 0.0
         self.goals: list[Goal] = []
+        self.reads = 0
 
     @property
     def position(self) -> float:
@@ -121,6 +122,7 @@ class Maestro:
             return b""
         channels = self.channels[data[0] :]
         if command == GET_POSITION:
+            channels[0].reads += 1
             return round(4 * channels[0].pulse).to_bytes(2, "little")
         for channel, low, high in zip(channels, data[1::2], data[2::2], strict=False):
             if command == SET_SPEED:
