@@ -163,9 +163,9 @@ impl Proximity {
                     let placed =
                         given.capsules.iter().map(|it| it.transformed(tree.carrier(&site).1));
                     let (capsules, is_obstacle) = (Vec::from_iter(placed), given.link.is_none());
-                    let (hull, [odometer, kept]) =
-                        (Capsule::round_axes(&capsules), Default::default());
+                    let hull = Capsule::round_axes(&capsules);
                     let ball = (hull.from.lerp(&hull.to, 0.5), 0.5 * (hull.to - hull.from).norm());
+                    let [odometer, kept] = [Odometer { middle: ball.0, ..Odometer::default() }; 2];
                     own.parts.push(Part {
                         site,
                         is_obstacle,

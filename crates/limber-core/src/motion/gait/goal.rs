@@ -1,6 +1,5 @@
 //! Where the walker is told to go: a goal and the route to it, or a sequence's path.
 
-use super::balance::ENTERED;
 use super::steer::{Goal, Steering};
 use super::{GaitMode, GroundPose, Walker};
 use crate::math::{Vec2, Vec3};
@@ -60,7 +59,7 @@ impl Walker {
             route: goal.route.unwrap_or(Route::straight(goal.ground_pose.point.xy())),
             waits: goal.route.is_none(),
             step_height: self.geometry.max_rise,
-            steepest: self.geometry.max_slope * if self.balances() { ENTERED } else { 1.0 },
+            steepest: self.geometry.max_slope,
             walks_on_unseen: self.walks_on_unseen,
         })
     }

@@ -21,12 +21,13 @@ const SLOPE_SLACK: f64 = 0.25;
 const BERTH: f64 = 0.018;
 /// The share of `max_slope` at which a ramp is not entered. A robot that finds one too steep only when it is on
 /// it has nowhere to stand. It is judged between these distances ahead, in metres at scale 1.
-pub const ENTERED: f64 = 0.88;
+const ENTERED: f64 = 0.88;
 const AHEAD: [f64; 2] = [0.15, 0.65];
-/// Metres at scale 1: the side of the squares in which the ground ahead is tried for rubble; and their places.
+/// Metres at scale 1: the side of the squares in which the ground ahead is tried for rubble; how far ahead
+/// they are; and how far to each side, under the feet and beside them.
 const FACET: f64 = 0.1;
 const FACETS_AHEAD: [f64; 4] = [0.1, 0.2, 0.3, 0.4];
-const FACETS_ACROSS: [f64; 4] = [-0.21, -0.07, 0.07, 0.21];
+const LANES: [f64; 2] = [0.07, 0.21];
 /// Metres at scale 1: how far a step that goes nowhere may put a foot from its place.
 const ASTRAY: f64 = 0.12;
 /// The share of a sole that must then be supported.
@@ -76,18 +77,26 @@ pub fn faces_a_steep_ramp(ground: &Ground, request: &Request, foot: &Foothold) -
         ground.terrain.trace_down(at, ground.band(foot, at))
     };
     let (Ok(near), Ok(far)) = (height(0.0), height(1.0)) else { return false };
+    // A sill is further from the line than that.
+    let tolerance = (LEDGE * scale).min(0.2 * (far - near).abs());
     let is_in_line = |share: f64| {
-        height(share).is_ok_and(|found| (found - lerp(near, far, share)).abs() < LEDGE * scale)
+        height(share).is_ok_and(|found| (found - lerp(near, far, share)).abs() < tolerance)
     };
     (far - near).abs() > ENTERED * ground.geometry.max_slope * (AHEAD[1] - AHEAD[0]) * scale
         && [0.25, 0.5, 0.75].into_iter().all(is_in_line)
 }
 
-/// Whether the ground past that foot tilts in two ways, as that of a ramp or of stairs does not. There is room for a
-/// sole here and there in rubble, but a robot that has gone in can neither go on nor turn back.
-pub fn faces_rubble(ground: &Ground, request: &Request, foot: &Foothold) -> bool {
-    let (scale, travel) = (ground.geometry.scale, request.travel);
-    let center = foot.center(ground.geometry, request.side);
+/// Whether the ground past that foot, as far as any `end` of the way, tilts in two directions, as that of a ramp or
+/// of stairs does not. Rubble has room for a sole here and there, but a robot that has gone in cannot keep its feet.
+pub fn faces_rubble(
+    ground: &Ground,
+    request: &Request,
+    foot: &Foothold,
+    end: Option<Vec2>,
+) -> bool {
+    let (geometry, scale, travel) = (ground.geometry, ground.geometry.scale, request.travel);
+    let center = foot.center(geometry, request.side);
+    let reach = end.map_or(f64::INFINITY, |end| (end - center).norm() + geometry.sole_half_size.x);
     let slope_at = |(ahead, across): (f64, f64)| {
         let center = center + (travel * ahead + left_of(travel) * across) * scale;
         let patch = Patch { center, yaw: foot.yaw, half_size: Vec2::repeat(0.5 * FACET * scale) };
@@ -95,10 +104,15 @@ pub fn faces_rubble(ground: &Ground, request: &Request, foot: &Foothold) -> bool
         let slope = facet.normal.xy() / facet.normal.z;
         (facet.supported >= FIRM && slope.norm() > TILTED).then_some(slope)
     };
-    let places = FACETS_AHEAD.into_iter().cartesian_product(FACETS_ACROSS);
-    let mut slopes = places.filter(|_| request.advancing).filter_map(slope_at);
-    slopes.next().is_some_and(|first| {
-        slopes.any(|other| first.perp(&other).abs() > TILTED * first.norm().max(other.norm()))
+    let [mut in_the_way, beside] = LANES.map(|across| {
+        let ahead =
+            FACETS_AHEAD.into_iter().filter(|ahead| request.advancing && ahead * scale < reach);
+        ahead.cartesian_product([across, -across]).filter_map(slope_at)
+    });
+    in_the_way.next().is_some_and(|first| {
+        let crosses =
+            |other: Vec2| first.perp(&other).abs() > TILTED * first.norm().max(other.norm());
+        in_the_way.chain(beside).any(crosses)
     })
 }
 

@@ -24,7 +24,6 @@ mod sole;
 mod steps;
 mod stiffness;
 
-pub use caution::ENTERED;
 pub use pelvis::CROUCH;
 pub use steps::{OVERLAP, SWING, Steps};
 

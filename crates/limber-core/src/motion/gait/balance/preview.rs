@@ -99,7 +99,9 @@ impl Preview {
         }) {
             return;
         }
-        let is_safe = |found: &Found| !faces_rubble(ground, &request, &found.foothold);
+        let goal = chooser.steering.goal.filter(|goal| !goal.leads);
+        let end = goal.map(|goal| goal.corner().unwrap_or(goal.ground_pose.point.xy()));
+        let is_safe = |found: &Found| !faces_rubble(ground, &request, &found.foothold, end);
         let safe = |found| Some(found).filter(is_safe).ok_or(StopReason::Uneven);
         match search.result(ground).and_then(safe) {
             Ok(found) => {
