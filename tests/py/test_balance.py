@@ -115,6 +115,12 @@ def test_it_keeps_out_of_rubble_that_has_room_for_a_sole_here_and_there(size, se
     assert not result.fault and result.stop_reason != "crossed"
 
 
+@pytest.mark.parametrize(("width", "outcome"), [(0.06, "crossed"), (0.12, "gap")])
+def test_ankles_that_do_not_roll_take_only_a_narrow_gap(width, outcome):
+    result = TRIALS["refuse-gap"].play(Setup(machine("h1"), 0, width))
+    assert not result.fault and result.stop_reason == outcome
+
+
 @pytest.mark.parametrize(("degrees", "outcome"), [(3, "crossed"), (10, "steep ground")])
 def test_slow_knees_take_only_a_gentle_ramp(degrees, outcome):
     result = TRIALS["refuse-ramp-up"].play(Setup(machine("nao"), 1, degrees))

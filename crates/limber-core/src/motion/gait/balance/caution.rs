@@ -32,8 +32,10 @@ const LANES: [f64; 2] = [0.07, 0.21];
 const ASTRAY: f64 = 0.12;
 /// The share of a sole that must then be supported.
 const FIRM: f64 = 0.98;
-/// Metres at scale 1 from toe to heel, of a step that the ground makes longer.
+/// Metres at scale 1 from toe to heel, of a step that the ground makes longer. A foot that cannot roll
+/// cannot hold the body as it leans for a long one on the level.
 const WIDEST_GAP: f64 = 0.15;
+const WIDEST_ON_EDGE: f64 = 0.035;
 /// Of the usual distance between the feet.
 const NARROWEST: f64 = 0.8;
 /// Seconds at scale 1. The stance foot could not hold the body for longer.
@@ -50,10 +52,12 @@ pub fn can_balance(ground: &Ground, request: &Request, to: &Foothold) -> bool {
     let lengthened = (length(to) - length(nominal)) / geometry.scale;
     let is_plain =
         to.slope.norm() < 0.5 * TILTED && after.abs() < 0.5 * LEDGE && lengthened < STAIR;
-    let longest = 2.0 * geometry.sole_half_size.x + WIDEST_GAP * geometry.scale;
+    let is_on_edge = geometry.ankle_roll.is_none();
+    let widest = if is_on_edge && after.abs() < STAIR { WIDEST_ON_EDGE } else { WIDEST_GAP };
+    let longest = 2.0 * geometry.sole_half_size.x + widest * geometry.scale;
     let width = |foot: &Foothold| Stance::of(*side, foot, stance).apart;
     // Such a robot balances by stepping aside, which a ledge at its toe or a turned foot would bar.
-    let needs_berth = request.advancing && geometry.ankle_roll.is_none();
+    let needs_berth = request.advancing && is_on_edge;
     let beat = geometry.scale.sqrt();
     // The weight does not follow such a step, so the robot does better to stand as it is.
     let strays =
